@@ -1,0 +1,1 @@
+//! Link and scope rules for CMake builds, with verified patches.

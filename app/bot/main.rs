@@ -1,0 +1,3 @@
+//! The `cmedic` program.
+
+fn main() {}

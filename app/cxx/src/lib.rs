@@ -1,0 +1,1 @@
+//! What C, C++ and TableGen files include, declare, define and use.

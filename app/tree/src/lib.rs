@@ -1,0 +1,1 @@
+//! Files by path and blob id, from a commit or a folder.
