@@ -1,0 +1,131 @@
+//! Trees read from git objects.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+
+use git2::{FileMode, Oid};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::node::{Directory, Entries, File, Node, Source};
+use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree};
+
+/// A git repository that several threads can read at once. Nothing is ever written to it.
+#[derive(Clone)]
+pub struct Repository(Arc<Shared>);
+
+struct Shared {
+    git_dir: PathBuf,
+    work_dir: Option<PathBuf>,
+    /// libgit2 serialises the reads of one handle, so each busy thread has its own.
+    idle: Mutex<Vec<git2::Repository>>,
+    directories: Mutex<FxHashMap<Oid, Weak<Directory>>>,
+}
+
+impl Repository {
+    /// Opens the repository at `path`, bare or not.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::adopt(path, git2::Repository::open(path))
+    }
+
+    /// Opens the repository that holds `path`, which may be a subdirectory of it.
+    pub fn discover(path: &Path) -> Result<Self> {
+        Self::adopt(path, git2::Repository::discover(path))
+    }
+
+    fn adopt(path: &Path, opened: std::result::Result<git2::Repository, git2::Error>) -> Result<Self> {
+        let handle = opened.map_err(|error| Error::NotARepository {
+            path: path.display().to_string(),
+            reason: error.message().to_owned(),
+        })?;
+        Ok(Self(Arc::new(Shared {
+            git_dir: handle.path().to_owned(),
+            work_dir: handle.workdir().map(Path::to_owned),
+            idle: Mutex::new(vec![handle]),
+            directories: Mutex::default(),
+        })))
+    }
+
+    /// The top of the checkout, unless the repository is bare.
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.0.work_dir.as_deref()
+    }
+
+    /// The full id of the commit that `rev` names.
+    pub fn resolve(&self, rev: &str) -> Result<String> {
+        self.with(|git| Ok(commit(git, rev)?.id().to_string()))
+    }
+
+    /// The best common ancestor of two commits. A shallow clone may hold none.
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+        self.with(|git| match git.merge_base(commit(git, a)?.id(), commit(git, b)?.id()) {
+            Ok(id) => Ok(Some(id.to_string())),
+            Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        })
+    }
+
+    /// The files of a commit. Each submodule that is checked out and has its pinned commit is mounted.
+    pub fn tree(&self, rev: &str) -> Result<Tree> {
+        let root = self.with(|git| Ok(commit(git, rev)?.tree_id()))?;
+        let mut tree = Tree::new(self.directory(root));
+        let Some(work_dir) = self.work_dir() else { return Ok(tree) };
+        for (path, pinned) in tree.submodules()? {
+            if let Ok(inner) = Self::open(&work_dir.join(&path)).and_then(|inner| inner.tree(&pinned)) {
+                tree = tree.mount(&path, &inner)?;
+            }
+        }
+        Ok(tree)
+    }
+
+    pub(crate) fn with<T>(&self, read: impl FnOnce(&git2::Repository) -> Result<T>) -> Result<T> {
+        let idle = self.0.idle.lock().pop();
+        let handle = idle.map_or_else(|| git2::Repository::open(&self.0.git_dir), Ok)?;
+        let result = read(&handle);
+        self.0.idle.lock().push(handle);
+        result
+    }
+
+    fn directory(&self, id: Oid) -> Arc<Directory> {
+        let mut known = self.0.directories.lock();
+        known.get(&id).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let directory = Directory::lazy(Source::Git(self.clone(), id));
+            known.insert(id, Arc::downgrade(&directory));
+            directory
+        })
+    }
+
+    pub(crate) fn read_directory(&self, id: Oid) -> Result<Entries> {
+        let node = |entry: &git2::TreeEntry<'_>| -> Result<Node> {
+            let file = || Ok::<_, Error>(File::Git(self.clone(), BlobId::from_oid(entry.id())?));
+            Ok(match entry.filemode() {
+                mode if mode == i32::from(FileMode::Tree) => Node::Directory(self.directory(entry.id())),
+                mode if mode == i32::from(FileMode::Commit) => Node::Submodule(entry.id()),
+                mode if mode == i32::from(FileMode::Link) => Node::Link(file()?),
+                _ => Node::File(file()?),
+            })
+        };
+        self.with(|git| {
+            let tree = git.find_tree(id)?;
+            tree.iter().map(|entry| Ok((String::from_utf8_lossy(entry.name_bytes()).into(), node(&entry)?))).collect()
+        })
+    }
+
+    pub(crate) fn blob_size(&self, id: BlobId) -> Result<u64> {
+        self.with(|git| Ok(git.odb()?.read_header(id.oid()?)?.0 as u64))
+    }
+
+    pub(crate) fn read_blob(&self, id: BlobId, path: &str) -> Result<Bytes> {
+        let size = self.blob_size(id)?;
+        if size > MAX_FILE_BYTES {
+            return Err(Error::FileTooLarge { path: path.to_owned(), size });
+        }
+        self.with(|git| Ok(git.odb()?.read(id.oid()?)?.data().into()))
+    }
+}
+
+fn commit<'git>(git: &'git git2::Repository, rev: &str) -> Result<git2::Commit<'git>> {
+    git.revparse_single(rev)
+        .and_then(|object| object.peel_to_commit())
+        .map_err(|error| Error::UnknownRevision { rev: rev.to_owned(), reason: error.message().to_owned() })
+}

@@ -1,0 +1,165 @@
+//! Looking files up in a snapshot, and deriving one snapshot from another.
+
+use std::sync::Arc;
+
+use crate::node::{Directory, Entries, File, Node};
+use crate::{BlobId, Bytes, Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, path};
+
+/// How many symbolic links one look-up follows, as in Linux.
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Kind {
+    File,
+    Directory,
+    /// A submodule whose files are absent.
+    Submodule,
+}
+
+impl Kind {
+    fn of(node: &Node) -> Self {
+        match node {
+            Node::Directory(_) => Self::Directory,
+            Node::Submodule(_) => Self::Submodule,
+            Node::File(_) | Node::Link(_) => Self::File,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Tree {
+    /// Always a directory.
+    pub(crate) root: Node,
+}
+
+impl Tree {
+    pub(crate) fn new(root: Arc<Directory>) -> Self {
+        Self { root: Node::Directory(root) }
+    }
+
+    /// A tree of just these files.
+    pub fn from_files<P: AsRef<str>, B: AsRef<[u8]>>(files: impl IntoIterator<Item = (P, B)>) -> Result<Self> {
+        Self::new(Directory::of(Entries::new())).with_edits(files.into_iter().map(|(path, bytes)| (path, Some(bytes))))
+    }
+
+    /// What is at `path`, following symbolic links.
+    pub fn entry(&self, path: &str) -> Result<Option<Kind>> {
+        Ok(self.find(path)?.map(Kind::of))
+    }
+
+    pub fn is_file(&self, path: &str) -> Result<bool> {
+        Ok(self.file(path)?.is_some())
+    }
+
+    pub fn is_symlink(&self, path: &str) -> Result<bool> {
+        let Some(Node::Directory(directory)) = self.find(path::parent(path))? else { return Ok(false) };
+        Ok(matches!(directory.get(path::file_name(path))?, Some(Node::Link(_))))
+    }
+
+    /// The id of the file at `path`, if there is one.
+    pub fn blob_id(&self, path: &str) -> Result<Option<BlobId>> {
+        self.file(path)?.map(File::id).transpose()
+    }
+
+    /// The contents of the file at `path`, if there is one. They are not kept, so each call reads them again.
+    pub fn read(&self, path: &str) -> Result<Option<Bytes>> {
+        self.file(path)?.map(|file| file.read(path)).transpose()
+    }
+
+    /// The entries of a directory, sorted by name; none if it is no directory. A symbolic link is listed as a file.
+    pub fn list(&self, directory: &str) -> Result<Vec<(&str, Kind)>> {
+        let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(Vec::new()) };
+        Ok(directory.entries()?.iter().map(|(name, node)| (&**name, Kind::of(node))).collect())
+    }
+
+    /// The path of every file under a directory, at any depth. Links to directories are not followed.
+    pub fn files_under(&self, directory: &str) -> Result<Vec<String>> {
+        let (mut files, mut visited) = (Vec::new(), 0);
+        let mut pending = vec![(directory.to_owned(), 0)];
+        while let Some((directory, depth)) = pending.pop() {
+            for (name, kind) in self.list(&directory)? {
+                visited += 1;
+                if visited > MAX_WALKED_ENTRIES || depth > MAX_DEPTH {
+                    return Err(Error::TreeTooLarge);
+                }
+                match kind {
+                    Kind::File => files.push(path::child(&directory, name)),
+                    Kind::Directory => pending.push((path::child(&directory, name), depth + 1)),
+                    Kind::Submodule => {}
+                }
+            }
+        }
+        files.sort_unstable();
+        Ok(files)
+    }
+
+    /// This tree with files replaced, added or, where the contents are `None`, deleted.
+    pub fn with_edits<P: AsRef<str>, B: AsRef<[u8]>>(
+        &self,
+        edits: impl IntoIterator<Item = (P, Option<B>)>,
+    ) -> Result<Self> {
+        let node = |bytes: B| File::in_memory(bytes.as_ref().into()).map(Node::File);
+        let edits = edits.into_iter().map(|(path, bytes)| Ok((path, bytes.map(node).transpose()?)));
+        self.with_nodes(&edits.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// This tree with the whole of `inner` at `path`.
+    pub fn mount(&self, path: &str, inner: &Self) -> Result<Self> {
+        self.with_nodes(&[(path, Some(inner.root.clone()))])
+    }
+
+    /// The path and pinned commit of each submodule of `.gitmodules` that is not mounted.
+    pub fn submodules(&self) -> Result<Vec<(String, String)>> {
+        let Some(modules) = self.read(".gitmodules")? else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for line in String::from_utf8_lossy(&modules).lines() {
+            if let Some((key, value)) = line.split_once('=')
+                && key.trim() == "path"
+                && let Some(path) = path::join("", value.trim().trim_matches('"'))
+                && let Some(Node::Submodule(pinned)) = self.find(&path)?
+            {
+                found.push((path, pinned.to_string()));
+            }
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn with_nodes(&self, edits: &[(impl AsRef<str>, Option<Node>)]) -> Result<Self> {
+        let Node::Directory(root) = &self.root else { return Ok(self.clone()) };
+        let mut edits: Vec<(Vec<&str>, _)> =
+            edits.iter().map(|(path, node)| (path.as_ref().split('/').collect(), node.clone())).collect();
+        edits.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self::new(root.edited(&edits, 0)?))
+    }
+
+    fn file(&self, path: &str) -> Result<Option<&File>> {
+        Ok(match self.find(path)? {
+            Some(Node::File(file)) => Some(file),
+            _ => None,
+        })
+    }
+
+    fn find(&self, path: &str) -> Result<Option<&Node>> {
+        self.find_through_links(path, MAX_LINKS)
+    }
+
+    fn find_through_links(&self, path: &str, links_left: usize) -> Result<Option<&Node>> {
+        let (mut node, mut start) = (&self.root, 0);
+        for (depth, name) in path.split_terminator('/').enumerate() {
+            if depth > MAX_DEPTH {
+                return Err(Error::TreeTooLarge);
+            }
+            let Node::Directory(directory) = node else { return Ok(None) };
+            let Some(child) = directory.get(name)? else { return Ok(None) };
+            if let Node::Link(link) = child {
+                let destination = String::from_utf8_lossy(&link.read(path)?).into_owned() + &path[start + name.len()..];
+                return match path::join(path[..start].trim_end_matches('/'), &destination) {
+                    Some(resolved) if links_left > 0 => self.find_through_links(&resolved, links_left - 1),
+                    _ => Ok(None),
+                };
+            }
+            (node, start) = (child, start + name.len() + 1);
+        }
+        Ok(Some(node))
+    }
+}
