@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use git2::MergeFileInput;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::node::{File, Node, Source};
 use crate::{Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, Tree, path};
@@ -17,6 +18,14 @@ pub enum Merge {
 type Changes<'a> = BTreeMap<String, (Option<&'a Node>, Option<&'a Node>)>;
 
 impl Tree {
+    /// Names the contents, as a key for caches: trees with one id have the same files. A folder on disk has none,
+    /// since it would have to be read whole.
+    pub fn id(&self) -> Option<u128> {
+        let mut hasher = Xxh3::new();
+        digest(&self.root, &mut hasher)?;
+        Some(hasher.digest128())
+    }
+
     /// The sorted paths of the files that were added, deleted or changed between this tree and `other`.
     /// A file on disk that git ignores does not count as added.
     pub fn changes(&self, other: &Self) -> Result<Vec<String>> {
@@ -43,6 +52,27 @@ impl Tree {
         }
         Ok(if conflicts.is_empty() { Merge::Clean(base.with_nodes(&edits)?) } else { Merge::Conflict(conflicts) })
     }
+}
+
+fn digest(node: &Node, hasher: &mut Xxh3) -> Option<()> {
+    match node {
+        Node::File(file) => hasher.update(&[b"f", &file.id().ok()?.0[..]].concat()),
+        Node::Link(file) => hasher.update(&[b"l", &file.id().ok()?.0[..]].concat()),
+        Node::Submodule(pinned) => hasher.update(&[b"s", pinned.as_bytes()].concat()),
+        Node::Directory(directory) => match &directory.source {
+            Source::Git(_, id) => hasher.update(&[b"t", id.as_bytes()].concat()),
+            Source::Disk(..) => return None,
+            Source::Memory => {
+                hasher.update(b"(");
+                for (name, child) in directory.entries().ok()? {
+                    hasher.update(format!("/{name}/").as_bytes());
+                    digest(child, hasher)?;
+                }
+                hasher.update(b")");
+            }
+        },
+    }
+    Some(())
 }
 
 fn merge_file(path: &str, versions: [Option<&Node>; 3]) -> Result<Option<Node>> {

@@ -1,0 +1,12 @@
+//! `.cmedic.toml`: the repository's policy, and the configurations in which it is built.
+
+mod configuration;
+mod defaults;
+mod file;
+mod policy;
+mod presets;
+
+pub use configuration::{Configuration, Overrides};
+pub(crate) use file::ConfigFile;
+pub use file::PATH;
+pub use policy::{Forbid, Level, Mode, Patterns, Policy, Push};

@@ -1,0 +1,72 @@
+//! The rules. Each is one file with its explanation, its check and its fix, and one line in [`ALL`].
+
+use crate::causes::Cause;
+use crate::effect::{Effect, Proposal};
+use crate::error::Error;
+use crate::finding::Severity;
+use crate::links::Draft;
+use crate::snapshot::Snapshot;
+use crate::spelling;
+
+/// In order of precedence: where several rules show one cause, the first that is switched on reports it.
+pub static ALL: &[&Rule] = &[
+    // One to a line.
+];
+
+pub struct Rule {
+    pub id: &'static str,
+    pub severity: Severity,
+    /// What it finds, as a phrase.
+    pub summary: &'static str,
+    /// Markdown, for `cmedic rules ID` and the rule's page.
+    pub explanation: &'static str,
+    pub(crate) family: Family,
+    /// The files that it reads, apart from those that the models read. Its effects are reused for a tree in which
+    /// neither changed.
+    pub(crate) reads: fn(&str) -> bool,
+    /// Later rules that run even when they are not reported, since their findings raise this one's severity.
+    pub(crate) consults: &'static [&'static str],
+    /// Must give the same effects in the same order for the same input.
+    pub(crate) check: fn(&Snapshot) -> Result<Vec<Effect>, Error>,
+    /// Adds to the effect that speaks for a reported finding what is too costly to work out for every effect.
+    pub(crate) describe: fn(&Snapshot, &mut Effect) -> Result<(), Error>,
+    /// Alternative patches, best first. The first that verifies is offered.
+    pub(crate) fix: fn(&Draft, &Cause) -> Result<Vec<Proposal>, Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// Reads the graph of targets, so it is withheld where CMake would stop.
+    Graph,
+    /// Reads how the scripts ran, so it also speaks where CMake would stop.
+    Scripts,
+    /// Reads no model.
+    Files,
+}
+
+impl Rule {
+    /// For `..Rule::DEFAULT`: a graph rule that may read any file, and whose effects carry their own proposals.
+    pub const DEFAULT: Self = Self {
+        id: "",
+        severity: Severity::Error,
+        summary: "",
+        explanation: "",
+        family: Family::Graph,
+        reads: |_| true,
+        consults: &[],
+        check: |_| Ok(Vec::new()),
+        describe: |_, _| Ok(()),
+        fix: prepared,
+    };
+}
+
+/// The fix of a rule whose check fills [`Effect::proposals`].
+pub fn prepared(_: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
+    Ok(cause.lead.proposals.clone())
+}
+
+pub fn find(id: &str) -> Result<&'static Rule, Error> {
+    ALL.iter().copied().find(|rule| rule.id == id).ok_or_else(|| {
+        Error::Request(format!("no rule is called `{id}`{}", spelling::suggestion(id, ALL.iter().map(|rule| rule.id))))
+    })
+}

@@ -1,0 +1,19 @@
+//! Guesses what a misspelt name was meant to be.
+
+/// The candidate closest to `name`, if it is close enough to be a slip of the fingers. Letter case costs nothing.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let limit = (name.len() / 4).clamp(1, 3);
+    let folded = name.to_ascii_lowercase();
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= limit)
+        .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= limit)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// "; did you mean `x`?", or nothing, for the end of an error message.
+pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, candidates).map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default()
+}

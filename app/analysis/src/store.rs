@@ -1,0 +1,23 @@
+//! Typed entries in the disk cache.
+
+use cmedic_tree::Cache;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("cached types are made of sequences of known length")
+}
+
+pub fn digest(value: &impl Serialize) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(&encode(value))
+}
+
+pub fn get<T: DeserializeOwned>(cache: &Cache, key: &impl Serialize) -> Option<T> {
+    postcard::from_bytes(&cache.get(&encode(key))?).ok()
+}
+
+pub fn put(cache: &Cache, key: &impl Serialize, value: &impl Serialize) {
+    if cache.is_enabled() {
+        cache.put(&encode(key), &encode(value));
+    }
+}
