@@ -1,3 +1,12 @@
-//! The `cmedic` program.
+//! The `cmedic` program: the command line and, with the `server` feature, the GitHub App.
 
-fn main() {}
+mod cli;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    cli::main()
+}

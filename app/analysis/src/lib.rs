@@ -33,6 +33,7 @@ mod survey;
 #[cfg(test)]
 pub mod testing;
 mod verify;
+pub mod why;
 pub mod words;
 
 pub use analyzer::Analyzer;

@@ -17,6 +17,7 @@ use crate::links::LinkGraph;
 use crate::memo::Memo;
 use crate::report::{Gap, State};
 use crate::source::Source;
+use crate::spelling;
 
 pub struct Snapshot {
     pub tree: Tree,
@@ -109,6 +110,14 @@ impl Build {
 
     pub fn platform(&self) -> Platform {
         self.configuration.settings.platform
+    }
+
+    /// The target that a user named.
+    pub fn target(&self, name: &str) -> Result<TargetId, Error> {
+        self.model.find(name).ok_or_else(|| {
+            let likely = spelling::suggestion(name, self.model.names.keys().map(|name| &**name));
+            Error::Request(format!("no target is called `{name}` in {}{likely}", self.name()))
+        })
     }
 
     pub fn graph(&self) -> &LinkGraph {

@@ -148,7 +148,9 @@ impl ConfigFile {
         match (&overrides.source_dir, written) {
             (Some(directory), _) => check(directory)?.map_err(Error::Request),
             (None, Some(directory)) => check(directory.get_ref())?.map_err(|message| self.mistake(directory, message)),
-            (None, None) => defaults::source_dir(tree).map(str::to_owned),
+            (None, None) => check(defaults::source_dir(tree)?)?.map_err(|_| {
+ Error::Request(format!("there is no CMakeLists.txt at the top or in llvm/; name its directory with `source_dir` in {} or with `--source-dir`", super::PATH))
+}),
         }
     }
 }

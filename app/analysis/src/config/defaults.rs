@@ -18,7 +18,7 @@ pub(super) fn source_dir(tree: &Tree) -> Result<&'static str, Error> {
     Ok(if is_llvm(tree, "llvm")? && !tree.is_file("CMakeLists.txt")? { "llvm" } else { "" })
 }
 
-fn is_llvm(tree: &Tree, source_dir: &str) -> Result<bool, Error> {
+pub(super) fn is_llvm(tree: &Tree, source_dir: &str) -> Result<bool, Error> {
     Ok(path::file_name(source_dir) == "llvm"
         && tree.is_file(&path::child(source_dir, "CMakeLists.txt"))?
         && tree.is_file(&path::child(source_dir, "cmake/modules/AddLLVM.cmake"))?)

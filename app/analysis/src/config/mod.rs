@@ -5,8 +5,10 @@ mod defaults;
 mod file;
 mod policy;
 mod presets;
+mod starter;
 
 pub use configuration::{Configuration, Overrides};
 pub(crate) use file::ConfigFile;
 pub use file::PATH;
 pub use policy::{Forbid, Level, Mode, Patterns, Policy, Push};
+pub use starter::{Starter, starter};

@@ -22,6 +22,7 @@ struct PresetFile {
 #[serde(default, rename_all = "camelCase")]
 struct Preset {
     name: String,
+    hidden: bool,
     inherits: Option<Parents>,
     toolchain_file: Option<String>,
     cache_variables: BTreeMap<String, Option<Variable>>,
@@ -77,6 +78,12 @@ fn read(tree: &Tree, source_dir: &str) -> Result<Result<Vec<Preset>, String>, Er
             .extend(file.configure_presets.into_iter().map(|preset| Preset { directory: directory.into(), ..preset }));
     }
     Ok(Ok(presets))
+}
+
+/// The names of the presets that a user can choose.
+pub(super) fn names(tree: &Tree, source_dir: &str) -> Result<Vec<String>, Error> {
+    let presets = read(tree, source_dir)?.unwrap_or_default();
+    Ok(presets.into_iter().filter(|preset| !preset.hidden).map(|preset| preset.name).collect())
 }
 
 /// What the preset defines, with paths under `${root}`. The inner error is for the user.

@@ -16,7 +16,7 @@ pub static ALL: &[&Rule] = &[
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
-    /// What it finds, as a phrase.
+    /// What it finds, as a phrase in lower case with no full stop.
     pub summary: &'static str,
     /// Markdown, for `cmedic rules ID` and the rule's page.
     pub explanation: &'static str,
@@ -58,6 +58,12 @@ impl Rule {
         describe: |_, _| Ok(()),
         fix: prepared,
     };
+
+    /// The rule's page of the manual, in Markdown.
+    pub fn page(&self) -> String {
+        let Self { id, summary, severity, explanation, .. } = self;
+        format!("# {id}\n\nFinds {summary}. Default severity: {severity}.\n\n{}\n", explanation.trim())
+    }
 }
 
 /// The fix of a rule whose check fills [`Effect::proposals`].

@@ -1,0 +1,91 @@
+//! Every way that a library reaches a target, and what needs it.
+
+use cmedic_cmake::model::{TargetId, TargetKind};
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::finding::{Location, Related};
+use crate::links::{self, Binaries, TargetSet};
+use crate::snapshot::{Build, Snapshot};
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub target: String,
+    pub library: String,
+    pub routes: Vec<Routes>,
+    /// The configurations that have no link graph to ask.
+    pub unknown: Vec<String>,
+    /// Places in the target's sources that need the library.
+    pub uses: Vec<Related>,
+}
+
+/// The links that lie on some path from the target to the library, in configurations that agree on them. The paths
+/// themselves can number millions.
+#[derive(Debug, Serialize)]
+pub struct Routes {
+    pub configurations: Vec<String>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Edge {
+    pub from: String,
+    pub to: String,
+    /// `from` holds or loads `to`, but does not put it on the target's link line.
+    pub private: bool,
+    pub location: Location,
+}
+
+pub fn ask(snapshot: &Snapshot, target: &str, library: &str) -> Result<Answer, Error> {
+    let Some(first) = snapshot.sound_builds().next() else {
+        return Err(Error::Request("no configuration could be evaluated to the end; `cmedic check` says why".into()));
+    };
+    for name in [target, library] {
+        snapshot.sound_builds().find(|build| build.model.find(name).is_some()).unwrap_or(first).target(name)?;
+    }
+    let mut routes: Vec<Routes> = Vec::new();
+    for build in snapshot.sound_builds() {
+        let ends = build.model.find(target).zip(build.model.find(library));
+        let edges =
+            ends.map(|(target, library)| edges(snapshot, build, target, library)).transpose()?.unwrap_or_default();
+        match routes.iter_mut().find(|same| same.edges == edges) {
+            Some(same) => same.configurations.push(build.name().to_owned()),
+            None => routes.push(Routes { configurations: vec![build.name().to_owned()], edges }),
+        }
+    }
+    let unknown = snapshot.builds.iter().filter(|build| !build.is_sound()).map(|build| build.name().to_owned());
+    let uses = Vec::new();
+    Ok(Answer { target: target.to_owned(), library: library.to_owned(), routes, unknown: unknown.collect(), uses })
+}
+
+fn edges(snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId) -> Result<Vec<Edge>, Error> {
+    let (model, graph, binaries) = (&build.model, build.graph(), Binaries::of(build)?);
+    let passed_on = |from: TargetId| if from == target { graph.links(from) } else { graph.interface(from) };
+    // A dylib that holds the library is a way to it, though the library is not on the link line.
+    let holds =
+        |from: TargetId| binaries.whole(from).contains(library) && model[from].kind != TargetKind::StaticLibrary;
+    let mut nodes = graph.link_line(target);
+    nodes.insert(target);
+    let mut leads: TargetSet = nodes.iter().filter(|&node| holds(node)).chain([library]).collect();
+    let mut grown = true;
+    while grown {
+        grown = false;
+        for node in nodes.iter() {
+            grown |= passed_on(node).iter().any(|&next| leads.contains(next)) && leads.insert(node);
+        }
+    }
+
+    let mut edges = Vec::new();
+    for from in nodes.intersection(&leads).filter(|&from| from != library) {
+        let is_private = holds(from) && !passed_on(from).contains(&library);
+        let next = passed_on(from).iter().filter(|&&next| leads.contains(next)).map(|&next| (next, false));
+        for (to, private) in next.chain(is_private.then_some((library, true))) {
+            let location = match links::edge(build, from, to) {
+                Some(link) => links::place(snapshot, build, from, link)?,
+                None => snapshot.locate(model, build.declaration(from).span)?,
+            };
+            edges.push(Edge { from: model[from].name.to_string(), to: model[to].name.to_string(), private, location });
+        }
+    }
+    Ok(edges)
+}
