@@ -5,7 +5,7 @@ use cmedic_tree::path;
 
 use crate::error::Error;
 use crate::finding::Location;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Build, Snapshot};
 use crate::source::{Call, Source, is_cmake_file};
 
 /// A condition that must hold, or must not, for a command to run.
@@ -68,13 +68,13 @@ pub fn around(source: &Source, offset: usize) -> Vec<Guard> {
     returns.into_iter().chain(blocks.concat()).map(|(call, must_hold)| Guard::new(source, call, must_hold)).collect()
 }
 
-/// The guards between the CMake files that some build ran and `file`, which none reached. Outermost first.
-pub fn leading_to(snapshot: &Snapshot, file: &str) -> Result<Vec<Guard>, Error> {
-    let was_run = |script: &str| snapshot.builds.iter().any(|build| build.model.files.iter().any(|f| &**f == script));
+/// The guards between the CMake files that the builds ran and `file`. Outermost first.
+pub fn leading_to(snapshot: &Snapshot, builds: &[&Build], file: &str) -> Result<Vec<Guard>, Error> {
+    let was_run = |script: &str| builds.iter().any(|build| build.model.files.iter().any(|f| &**f == script));
     let is_list = path::file_name(file) == "CMakeLists.txt";
     let (mut guards, mut wanted) = (Vec::new(), if is_list { path::parent(file) } else { file });
     let mut directory = wanted;
-    while !directory.is_empty() {
+    while !directory.is_empty() && !was_run(file) {
         directory = path::parent(directory);
         let script = snapshot.source(&path::child(directory, "CMakeLists.txt"))?;
         let names = |word: &str| {
@@ -97,7 +97,7 @@ pub fn leading_to(snapshot: &Snapshot, file: &str) -> Result<Vec<Guard>, Error> 
 pub fn setting_that_reaches(snapshot: &Snapshot, file: &str) -> Result<Option<String>, Error> {
     let Some(build) = snapshot.sound_builds().next() else { return Ok(None) };
     let cache = &build.model.cache;
-    let guards = leading_to(snapshot, file)?;
+    let guards = leading_to(snapshot, &Vec::from_iter(snapshot.sound_builds()), file)?;
     let mut closed: Vec<String> = (guards.iter().filter_map(Guard::variable))
         .filter(|(name, wanted)| cache.get(*name).is_some_and(|value| truth::is_on(value.as_bytes()) != *wanted))
         .map(|(name, wanted)| format!("{name}={}", if wanted { "ON" } else { "OFF" }))

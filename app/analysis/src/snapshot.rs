@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analyzer::Analyzer;
 use crate::config::{Configuration, Policy};
+use crate::effect::Effect;
 use crate::error::Error;
 use crate::finding::Location;
 use crate::links::LinkGraph;
@@ -51,6 +52,12 @@ impl Snapshot {
 
     pub fn build(&self, name: &str) -> Option<&Build> {
         self.builds.iter().map(Arc::as_ref).find(|build| build.name() == name)
+    }
+
+    /// The first build in which an effect shows, and its target there.
+    pub fn target_of(&self, effect: &Effect) -> Option<(&Build, TargetId)> {
+        let build = self.build(effect.configurations.first()?)?;
+        Some((build, build.model.find(&effect.target)?))
     }
 
     /// The builds whose link graph can be trusted.

@@ -25,6 +25,8 @@ pub struct Addition {
     pub word: String,
     /// Whether the list says `PUBLIC`.
     pub public: bool,
+    /// Whether the list is that of `target_link_libraries` itself, which no build drops.
+    pub plain: bool,
 }
 
 /// A kind of list.
@@ -207,6 +209,7 @@ impl Lists<'_> {
                 Change::AddCall { beside, after: true, command, leading, word: word.clone() }
             }
         };
-        Ok(Some(Addition { edit: Edit { path: source.path().to_owned(), change }, word, public }))
+        let plain = style.form == Form::Command("target_link_libraries".into());
+        Ok(Some(Addition { edit: Edit { path: source.path().to_owned(), change }, word, public, plain }))
     }
 }

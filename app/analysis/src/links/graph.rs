@@ -126,6 +126,16 @@ impl LinkGraph {
         seen
     }
 
+    /// A library and all that it passes on, by distance.
+    pub fn nearest_first(&self, library: TargetId) -> Vec<TargetId> {
+        let (mut found, mut seen, mut index) = (vec![library], TargetSet::from_iter([library]), 0);
+        while let Some(&next) = found.get(index) {
+            found.extend(self.interface(next).iter().filter(|&&further| seen.insert(further)));
+            index += 1;
+        }
+        found
+    }
+
     /// A shortest way by which `library` gets onto the link line of `target`, with both ends.
     pub fn path(&self, target: TargetId, library: TargetId) -> Option<Vec<TargetId>> {
         self.search(

@@ -3,6 +3,7 @@
 use cmedic_cmake::model::{Link, Span, TargetId};
 use cmedic_tree::path;
 
+use crate::effect::Effect;
 use crate::error::Error;
 use crate::finding::{Chain, ChainKind, Location, Step};
 use crate::snapshot::{Build, Snapshot};
@@ -12,6 +13,11 @@ pub fn edge(build: &Build, target: TargetId, library: TargetId) -> Option<&Link>
     let target = &build.model[target];
     let lists = [&target.links, &target.interface_links, &target.dependencies, &target.objects];
     lists.into_iter().flatten().find(|link| link.target == Some(library))
+}
+
+/// What a link names, with an alias resolved.
+pub fn name<'a>(build: &'a Build, link: &'a Link) -> &'a str {
+    link.target.map_or(&link.name, |target| &build.model[target].name)
 }
 
 /// The argument that spells this link of `target` and no other, so that removing it removes the link. `None` for a
@@ -86,6 +92,32 @@ pub fn place(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link) 
         None if path::is_within(model.path(linked), &model[target].directory) => snapshot.locate(model, linked),
         None => snapshot.locate(model, declared),
     }
+}
+
+/// The place of each link of a path.
+pub fn places_along(snapshot: &Snapshot, build: &Build, path: &[TargetId]) -> Result<Vec<Location>, Error> {
+    let links = path.windows(2).filter_map(|pair| Some((pair[0], edge(build, pair[0], pair[1])?)));
+    links.map(|(from, link)| place(snapshot, build, from, link)).collect()
+}
+
+/// Adds a path to an effect's story: as a picture, and as a related location for each link not shown yet.
+pub fn tell(
+    snapshot: &Snapshot,
+    build: &Build,
+    effect: &mut Effect,
+    title: &str,
+    path: &[TargetId],
+) -> Result<(), Error> {
+    let chain = chain(snapshot, build, title, path)?;
+    for pair in chain.steps.windows(2) {
+        let is_new =
+            |place: &&Location| **place != effect.location && effect.related.iter().all(|(old, _)| old != *place);
+        if let Some(place) = pair[1].location.as_ref().filter(is_new) {
+            effect.related.push((place.clone(), format!("`{}` {} `{}`", pair[0].name, pair[1].note, pair[1].name)));
+        }
+    }
+    effect.chains.push(chain);
+    Ok(())
 }
 
 /// A path of links as a picture, with the place of each.

@@ -1,5 +1,9 @@
 //! The rules. Each is one file with its explanation, its check and its fix, and one line in [`ALL`].
 
+mod forbidden_link;
+mod link_cycle;
+mod unknown_target;
+
 use crate::causes::Cause;
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
@@ -9,8 +13,11 @@ use crate::snapshot::Snapshot;
 use crate::spelling;
 
 /// In order of precedence: where several rules show one cause, the first that is switched on reports it.
+#[rustfmt::skip]
 pub static ALL: &[&Rule] = &[
-    // One to a line.
+    &forbidden_link::RULE,
+    &unknown_target::RULE,
+    &link_cycle::RULE,
 ];
 
 pub struct Rule {
