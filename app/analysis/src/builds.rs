@@ -5,7 +5,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use cmedic_cmake::Model;
 use cmedic_cmake::model::Inputs;
 use cmedic_tree::{Cache, Tree};
 use parking_lot::Mutex;
@@ -86,13 +85,7 @@ fn load(cache: &Cache, tree: &Tree, configuration: &Configuration) -> Option<Bui
 }
 
 fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration) -> Build {
-    let model: Model = {
-        use cmedic_cmake::model::{Input, Problem, ProblemKind};
-        let _ = tree;
-        let (kind, message) = (ProblemKind::Unsupported, "this build of cmedic has no evaluator".to_owned());
-        let incomplete = vec![Problem { kind, message, subject: String::new(), span: None, call: None }];
-        Model { incomplete, inputs: Inputs(vec![(String::new(), Input::Unreadable)]), ..Model::default() }
-    };
+    let model = cmedic_cmake::evaluate(tree, &configuration.settings);
     let id = store::digest(&(&configuration.settings, &model.inputs));
     if cache.is_enabled() {
         store::put(cache, &("model", id), &model);

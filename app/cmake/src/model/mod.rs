@@ -5,6 +5,7 @@
 //! evaluated, except in [`Target::properties`].
 
 mod inputs;
+mod scopes;
 mod target;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::ops::{Index, Range};
 use std::sync::Arc;
 
 pub use inputs::{Input, Inputs};
+pub use scopes::*;
 use serde::{Deserialize, Serialize};
 pub use target::{CustomCommand, CustomCommandId, Link, Source, Target, TargetId, TargetKind};
 
@@ -40,6 +42,10 @@ pub struct Model {
     pub assumptions: Vec<Assumption>,
     /// The packages that were found or fetched but not read. A name that is no target may be one of theirs.
     pub opaque_packages: Vec<Text>,
+    /// Whether evaluation stopped before its end, at a fatal error or a limit.
+    pub halted: bool,
+    pub cross_compiling: bool,
+    pub scopes: ScopeHistory,
     pub inputs: Inputs,
 }
 
@@ -63,7 +69,7 @@ impl Model {
     }
 
     pub fn is_cross_compiling(&self) -> bool {
-        self.cache.contains_key("CMAKE_SYSTEM_NAME")
+        self.cross_compiling
     }
 }
 

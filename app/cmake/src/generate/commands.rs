@@ -1,0 +1,127 @@
+//! Custom commands: what each reads, writes and runs, and which targets they run as part of.
+
+use rustc_hash::FxHashSet;
+
+use super::Generator;
+use super::usage::Edge;
+use crate::failure::Flow;
+use crate::genex::{self, Context};
+use crate::model::{self, CustomCommand, CustomCommandId, TargetId, TargetKind};
+use crate::text::{Value, list, path};
+use crate::{SOURCE_ROOT, limits};
+
+impl Generator<'_> {
+    pub(super) fn custom_commands(&mut self) -> Vec<CustomCommand> {
+        let written = std::mem::take(&mut self.state.project.custom_commands);
+        let mut commands = Vec::with_capacity(written.len());
+        for (id, written) in written.iter().enumerate() {
+            let mut command = CustomCommand {
+                call: self.out.call(self.state, written.site),
+                directory: self.out.path(&self.state.project.directories[written.directory].source),
+                outputs: Vec::new(),
+                inputs: Vec::new(),
+                targets: Vec::new(),
+                tools: Vec::new(),
+                lines: Vec::new(),
+            };
+            self.attempt(written.site, |this| this.fill(id, written, &mut command));
+            commands.push(command);
+        }
+        commands
+    }
+
+    fn evaluate_all(&mut self, values: &[Value], context: Context) -> Flow<Vec<Value>> {
+        let values = if values.iter().any(|value| genex::is_present(value)) {
+            &[self.evaluate(&Value::list(values), context)?]
+        } else {
+            values
+        };
+        Ok(values.iter().flat_map(list::split).collect())
+    }
+
+    fn fill(&mut self, id: usize, written: &crate::project::CustomCommand, command: &mut CustomCommand) -> Flow {
+        let context = Context { head: None, directory: written.directory };
+        self.files_named.clear();
+        for output in self.evaluate_all(&written.outputs, context)? {
+            let file = path::absolute(&self.state.project.directories[written.directory].binary, &output.text());
+            command.outputs.push(self.out.path(&file));
+            self.state.project.producers.entry(file).or_insert(id);
+        }
+        for dependency in self.evaluate_all(&written.depends, context)? {
+            let objects =
+                dependency.strip_prefix(b"$<TARGET_OBJECTS:").and_then(|rest| rest.strip_suffix(b">")).map(Value::from);
+            match self.resolve(written.directory, objects.as_ref().unwrap_or(&dependency)) {
+                Some(target) => self.files_named.push(target),
+                None if dependency.starts_with(b"/") => command.inputs.push(self.out.resolved("/", &dependency)),
+                None => {
+                    command.inputs.push(self.out.path(&self.state.locate_source(written.directory, &dependency.text())))
+                }
+            }
+        }
+        for line in &written.lines {
+            if let Some(first) = line.first() {
+                let named =
+                    first.strip_prefix(b"$<TARGET_FILE:").and_then(|rest| rest.strip_suffix(b">")).map(Value::from);
+                let name = self.evaluate(named.as_ref().unwrap_or(first), context)?;
+                let tool = self.resolve(written.directory, &name);
+                if let Some(tool) = tool.filter(|&tool| self.state.project.targets[tool].kind == TargetKind::Executable)
+                {
+                    self.files_named.push(tool);
+                    let name = Value::new(&name, first.origin());
+                    let edge = Edge {
+                        name,
+                        target: Some(tool),
+                        site: written.site,
+                        link_only: false,
+                        compile_only: false,
+                        whole_archive: false,
+                    };
+                    command.tools.push(self.link(&edge));
+                }
+            }
+            // An expression that an unquoted list cut into pieces is whole again once they are joined.
+            let words =
+                if line.iter().any(|word| genex::is_present(word)) { &self.evaluate_all(line, context)? } else { line };
+            command.lines.push(words.iter().map(|word| self.out.text(word)).collect());
+        }
+        command.targets = self.files_named.drain(..).map(|id| TargetId(id as u32)).collect();
+        command.targets.sort_unstable();
+        command.targets.dedup();
+        Ok(())
+    }
+
+    /// A target runs the commands of its own directory that make its sources, and those that make their inputs.
+    pub(super) fn commands_of(
+        &self,
+        id: usize,
+        target: &model::Target,
+        commands: &[CustomCommand],
+    ) -> Vec<CustomCommandId> {
+        let producer = |file: &model::Text| {
+            limits::spend(limits::ELEMENT_WORK * 4);
+            let producers = &self.state.project.producers;
+            let found = if file.starts_with('/') {
+                producers.get(&**file)
+            } else {
+                producers.get(&[SOURCE_ROOT, file].join("/"))
+            };
+            found.copied().filter(|&command| commands[command].directory == target.directory)
+        };
+        let files = target
+            .sources
+            .iter()
+            .flat_map(|source| source.depends.iter().chain(source.generated.then_some(&source.path)));
+        let mut pending: Vec<usize> =
+            self.state.project.targets[id].commands.iter().copied().chain(files.filter_map(producer)).collect();
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        while let Some(command) = pending.pop() {
+            if seen.insert(command) {
+                found.push(CustomCommandId(command as u32));
+                pending.extend(commands[command].inputs.iter().filter_map(producer));
+            }
+        }
+        limits::hold(size_of_val(&found[..]));
+        found.sort_unstable();
+        found
+    }
+}

@@ -1,0 +1,308 @@
+//! CMake's generate step: turning what the commands built up into the model.
+//!
+//! The model is made even when configuring stopped early, from what there was by then.
+
+mod commands;
+mod output;
+mod sources;
+mod usage;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use output::Output;
+use rustc_hash::FxHashMap;
+pub use sources::language_of;
+use usage::Edge;
+
+use crate::evaluator::Evaluator;
+use crate::failure::Flow;
+use crate::files::Written;
+use crate::genex::Context;
+use crate::language::Site;
+use crate::language::names::{self, Name};
+use crate::model::{self, Assumption, ConfiguredFile, Model, Problem, ProblemKind, TargetId, TargetKind, Text};
+use crate::text::{Value, list, path, shell};
+
+/// The variables of a directory that apply to all its targets.
+#[derive(Default, Clone)]
+pub struct Toolchain {
+    compile_flags: Value,
+    /// For executables, shared libraries and modules.
+    link_flags: [Value; 3],
+    includes_current_directory: bool,
+    exports_current_directory: bool,
+}
+
+impl Evaluator {
+    pub fn toolchain(&mut self) -> Toolchain {
+        let build_type = self.setting("CMAKE_BUILD_TYPE").unwrap_or_default().text().to_ascii_uppercase();
+        let mut flags = |name: &str| {
+            let [general, specific] = [name, &format!("{name}_{build_type}")].map(|name| self.setting(name));
+            Value::join(general.iter().chain(&specific), b" ")
+        };
+        Toolchain {
+            compile_flags: flags("CMAKE_CXX_FLAGS"),
+            link_flags: ["CMAKE_EXE_LINKER_FLAGS", "CMAKE_SHARED_LINKER_FLAGS", "CMAKE_MODULE_LINKER_FLAGS"].map(flags),
+            includes_current_directory: self.is_on("CMAKE_INCLUDE_CURRENT_DIR"),
+            exports_current_directory: self.is_on("CMAKE_INCLUDE_CURRENT_DIR_IN_INTERFACE"),
+        }
+    }
+}
+
+pub struct Generator<'a> {
+    pub state: &'a mut Evaluator,
+    /// Of generator expressions.
+    pub depth: usize,
+    /// The targets whose files expressions have named since this was last emptied.
+    pub files_named: Vec<usize>,
+    usage: usage::Memory,
+    /// Each imported target and alias that only some directories see, since a link may be made from any of them.
+    local_targets: FxHashMap<Value, usize>,
+    flag_words: FxHashMap<Value, Rc<[Text]>>,
+    out: Output,
+}
+
+pub fn model(state: &mut Evaluator) -> Model {
+    let mut local_targets = FxHashMap::default();
+    for (name, &id) in state.project.directories.iter().flat_map(|directory| &directory.local_targets) {
+        local_targets.entry(name.clone()).or_insert(id);
+    }
+    let (usage, flag_words, out) = Default::default();
+    let mut generator = Generator { state, depth: 0, files_named: Vec::new(), usage, local_targets, flag_words, out };
+    generator.write_pending_files();
+    let custom_commands = generator.custom_commands();
+    let mut targets = Vec::new();
+    // Evaluating a target can bring in those of packages.
+    while targets.len() < generator.state.project.targets.len() {
+        targets.push(generator.target(targets.len(), &custom_commands));
+    }
+    generator.finish(targets, custom_commands)
+}
+
+impl Generator<'_> {
+    pub fn resolve(&mut self, directory: usize, name: &Value) -> Option<usize> {
+        let found = self.state.project.target_in(directory, name).or_else(|| self.local_targets.get(name).copied());
+        found.or_else(|| self.state.package_target(name, false))
+    }
+
+    /// The outcome of a step or, with its failure put down to `site`, nothing.
+    /// CMake does not generate after an error, so failures that may follow from one are dropped.
+    fn attempt<T: Default>(&mut self, site: Site, step: impl FnOnce(&mut Self) -> Flow<T>) -> T {
+        (self.state.site, self.state.guessing, self.state.branch_guessed) = (site, false, false);
+        self.state.check_limits().and_then(|()| step(self)).unwrap_or_else(|stop| {
+            if !self.state.halted {
+                self.state.halted = self.state.settle(Err(stop)).is_err();
+            }
+            T::default()
+        })
+    }
+
+    fn write_pending_files(&mut self) {
+        for file in std::mem::take(&mut self.state.project.pending_files) {
+            self.attempt(file.site, |this| {
+                let context = Context { head: file.target, directory: file.directory };
+                if file.condition.map(|it| this.evaluate(&it, context)).transpose()?.is_some_and(|holds| holds != "1") {
+                    return Ok(());
+                }
+                let output = this.evaluate(&file.output, context)?;
+                let output = path::absolute(&this.state.project.directories[file.directory].binary, &output.text());
+                let text = file.template.as_ref().map(|input| this.state.files.read(input)).transpose()?.flatten();
+                let text = text.unwrap_or(file.contents);
+                let contents = if is_code(&output) { this.evaluate(&text, context)? } else { text };
+                this.state.files.put(&output, Written::File { contents, template: file.template });
+                Ok(())
+            });
+        }
+    }
+
+    fn target(&mut self, id: usize, custom_commands: &[model::CustomCommand]) -> model::Target {
+        let state = &*self.state;
+        let (written, directory) =
+            (&state.project.targets[id], &state.project.directories[state.project.targets[id].directory]);
+        let declaration = written.declaration.iter().flat_map(|words| words.iter());
+        let mut target = model::Target {
+            name: self.out.text(&written.name),
+            kind: written.kind,
+            imported: written.imported,
+            directory: self.out.path(&directory.source),
+            binary_directory: self.out.path(&directory.binary),
+            declared: self.out.call(state, written.site),
+            declaration: declaration.map(|word| self.out.word(state, word)).collect(),
+            links: Vec::new(),
+            interface_links: Vec::new(),
+            dependencies: Vec::new(),
+            objects: Vec::new(),
+            sources: Vec::new(),
+            commands: Vec::new(),
+            include_directories: Vec::new(),
+            definitions: Vec::new(),
+            interface_include_directories: Vec::new(),
+            interface_definitions: Vec::new(),
+            compile_options: Vec::new(),
+            link_options: Vec::new(),
+            properties: BTreeMap::new(),
+        };
+        let has_own_field = |name: Name| {
+            name != names::INTERFACE_SOURCES
+                && (names::LINK_LIBRARIES..=names::MANUALLY_ADDED_DEPENDENCIES).contains(&name)
+        };
+        for (name, value) in written.properties.iter().filter(|(name, _)| !has_own_field(*name)) {
+            target.properties.insert(self.out.text(state.names.bytes(name)), self.out.text(value));
+        }
+        let site = written.site;
+        self.attempt(site, |this| this.add_edges(id, &mut target));
+        self.attempt(site, |this| this.add_sources(id, &mut target));
+        self.attempt(site, |this| this.add_options(id, &mut target));
+        target.commands = self.attempt(site, |this| Ok(this.commands_of(id, &target, custom_commands)));
+        target
+    }
+
+    fn link(&mut self, edge: &Edge) -> model::Link {
+        let model::Word { text: name, span: word } = self.out.word(self.state, &edge.name);
+        let (link_only, compile_only, whole_archive) = (edge.link_only, edge.compile_only, edge.whole_archive);
+        let (target, call) = (edge.target.map(|id| TargetId(id as u32)), self.out.call(self.state, edge.site));
+        model::Link { name, target, word, call, link_only, compile_only, whole_archive }
+    }
+
+    fn add_edges(&mut self, id: usize, target: &mut model::Target) -> Flow {
+        target.links = self.direct_links(id)?.iter().map(|edge| self.link(edge)).collect();
+        for (property, field) in [
+            (names::INTERFACE_LINK_LIBRARIES, &mut target.interface_links),
+            (names::MANUALLY_ADDED_DEPENDENCIES, &mut target.dependencies),
+        ] {
+            *field = self.edges(id, property, Some(id))?.iter().map(|edge| self.link(edge)).collect();
+        }
+        // Only an executable that exports its symbols can be linked.
+        if target.kind == TargetKind::Executable && !target.is_on("ENABLE_EXPORTS") {
+            target.interface_links.clear();
+        }
+        Ok(())
+    }
+
+    fn words(&mut self, flags: Option<&Value>) -> Rc<[Text]> {
+        let Some(flags) = flags else { return Rc::default() };
+        let split = || shell::unix_words(flags).iter().map(|word| self.out.text(word)).collect();
+        self.flag_words.entry(flags.clone()).or_insert_with(split).clone()
+    }
+
+    fn add_options(&mut self, id: usize, target: &mut model::Target) -> Flow {
+        if target.kind == TargetKind::Utility {
+            return Ok(());
+        }
+        let written = &self.state.project.targets[id];
+        let (context, directory) = (
+            Context { head: Some(id), directory: written.directory },
+            &self.state.project.directories[written.directory],
+        );
+        let (toolchain, base, flags) =
+            (directory.toolchain.clone(), directory.source.clone(), Value::join(&directory.flags, b" "));
+        let inherited = directory.properties.get(names::COMPILE_DEFINITIONS).cloned().unwrap_or_default();
+        let [compile_flags, link_flags] =
+            [names::COMPILE_FLAGS, names::LINK_FLAGS].map(|name| written.properties.get(name).cloned());
+        let current = [target.binary_directory.clone(), target.directory.clone()];
+
+        let exported = self.own_items(id, names::INTERFACE_INCLUDE_DIRECTORIES, Some(id))?;
+        target.interface_include_directories = exported.iter().map(|path| self.out.resolved(&base, path)).collect();
+        if toolchain.exports_current_directory {
+            target.interface_include_directories.extend(current.clone());
+        }
+        let exported = self.own_items(id, names::INTERFACE_COMPILE_DEFINITIONS, Some(id))?;
+        target.interface_definitions = exported.iter().map(|definition| self.out.text(definition)).collect();
+        if !target.kind.compiles() || target.imported {
+            return Ok(());
+        }
+
+        if toolchain.includes_current_directory {
+            target.include_directories.extend(current);
+        }
+        let includes = self.required(id, names::INCLUDE_DIRECTORIES, names::INTERFACE_INCLUDE_DIRECTORIES)?;
+        target.include_directories.extend(includes.iter().map(|(path, _)| self.out.resolved(&base, path)));
+        output::deduplicate(&mut target.include_directories);
+
+        for flags in [Some(&toolchain.compile_flags), Some(&flags), compile_flags.as_ref()] {
+            target.compile_options.extend_from_slice(&self.words(flags));
+        }
+        let options = self.required(id, names::COMPILE_OPTIONS, names::INTERFACE_COMPILE_OPTIONS)?;
+        target.compile_options.extend(options.iter().map(|(option, _)| self.out.text(option)));
+
+        let definitions = self.required(id, names::COMPILE_DEFINITIONS, names::INTERFACE_COMPILE_DEFINITIONS)?;
+        let inherited = list::split(&self.evaluate(&inherited, context)?);
+        target
+            .definitions
+            .extend(inherited.iter().chain(definitions.iter().map(|item| &item.0)).map(|text| self.out.text(text)));
+        for option in &target.compile_options {
+            match option.split_at_checked(2) {
+                Some(("-D" | "/D", definition)) if !definition.is_empty() => {
+                    target.definitions.push(self.out.text(definition.as_bytes()))
+                }
+                Some(("-U" | "/U", name)) => {
+                    target.definitions.retain(|definition| definition.split('=').next() != Some(name))
+                }
+                _ => {}
+            }
+        }
+        output::deduplicate(&mut target.definitions);
+
+        let linked = [TargetKind::Executable, TargetKind::SharedLibrary, TargetKind::ModuleLibrary];
+        if let Some(kind) = linked.iter().position(|&kind| kind == target.kind) {
+            for flags in [Some(&toolchain.link_flags[kind]), link_flags.as_ref()] {
+                target.link_options.extend_from_slice(&self.words(flags));
+            }
+            let options = self.required(id, names::LINK_OPTIONS, names::INTERFACE_LINK_OPTIONS)?;
+            target.link_options.extend(options.iter().map(|(option, _)| self.out.text(option)));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, targets: Vec<model::Target>, custom_commands: Vec<model::CustomCommand>) -> Model {
+        let (state, out) = (&mut *self.state, &mut self.out);
+        let mut model = Model {
+            targets,
+            custom_commands,
+            halted: state.halted,
+            cross_compiling: state.host.cross_compiling,
+            ..Model::default()
+        };
+        let visible = self.local_targets.iter().chain(&state.project.global_targets);
+        model.names = visible.map(|(name, &id)| (out.text(name), TargetId(id as u32))).collect();
+        for (file, entry) in &state.files.written {
+            let (template, contents) = match entry {
+                Written::File { contents, template } => {
+                    (template.as_ref(), is_code(file).then(|| contents.text().into()))
+                }
+                Written::Copy(original) => (Some(original), None),
+                Written::Directory | Written::Removed => continue,
+            };
+            model
+                .configured_files
+                .insert(out.path(file), ConfiguredFile { template: template.map(|it| out.path(it)), contents });
+        }
+        for name in state.names.all() {
+            if let Some(entry) = state.variables.existing(name).and_then(|slot| slot.cache.as_ref()) {
+                model.cache.insert(out.text(state.names.bytes(name)), out.text(&entry.value));
+            }
+        }
+        for (failure, site) in std::mem::take(&mut state.problems) {
+            let span = state.places.span(site.place);
+            let call = span.map(|_| out.call(state, site));
+            let ours = matches!(failure.kind, ProblemKind::Limit | ProblemKind::Unsupported);
+            let list = if ours { &mut model.incomplete } else { &mut model.errors };
+            list.push(Problem { kind: failure.kind, message: failure.message, subject: failure.subject, span, call });
+        }
+        let assumption = |(question, answer, place)| Assumption { question, answer, span: state.places.span(place) };
+        model.assumptions = std::mem::take(&mut state.assumptions).into_iter().map(assumption).collect();
+        model.opaque_packages = state.host.unread.iter().map(|package| package.as_str().into()).collect();
+        model.scopes = state.scope_history(out);
+        model.inputs = state.files.take_inputs();
+        model.files = std::mem::take(&mut state.scripts);
+        model.calls = std::mem::take(&mut out.calls);
+        model
+    }
+}
+
+/// Whether a compiler may read the file.
+fn is_code(file: &str) -> bool {
+    matches!(path::extension(file), Some("h" | "hh" | "hpp" | "hxx" | "def" | "inc"))
+        || matches!(language_of(file), Some("C" | "CXX"))
+}

@@ -1,0 +1,31 @@
+include_guard(GLOBAL)
+cmake_policy(VERSION 4.2)
+
+# A required package is taken to be there, whatever the searches for its parts came to.
+function(find_package_handle_standard_args __name)
+  cmake_parse_arguments(__arg "CONFIG_MODE;HANDLE_COMPONENTS;HANDLE_VERSION_RANGE;NAME_MISMATCHED"
+    "FOUND_VAR;VERSION_VAR;FAIL_MESSAGE;REASON_FAILURE_MESSAGE" "REQUIRED_VARS" ${ARGN})
+  # The short form starts with a message.
+  list(POP_FRONT __arg_UNPARSED_ARGUMENTS)
+  if(__arg_CONFIG_MODE)
+    list(APPEND __arg_REQUIRED_VARS ${__name}_CONFIG)
+  endif()
+  set(__found TRUE)
+  foreach(__variable IN LISTS __arg_REQUIRED_VARS __arg_UNPARSED_ARGUMENTS)
+    if(NOT ${__variable} AND NOT ${__name}_FIND_REQUIRED)
+      set(__found FALSE)
+    endif()
+  endforeach()
+  if(__found)
+    __cmedic_unread(KNOWN "${__name}")
+  else()
+    __cmedic_unread(ABSENT "${__name}")
+  endif()
+  string(TOUPPER "${__name}" __upper)
+  set(${__name}_FOUND ${__found} PARENT_SCOPE)
+  set(${__upper}_FOUND ${__found} PARENT_SCOPE)
+endfunction()
+
+function(find_package_check_version __version __result)
+  set(${__result} TRUE PARENT_SCOPE)
+endfunction()

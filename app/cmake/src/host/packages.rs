@@ -1,0 +1,180 @@
+//! `find_package`, and the targets of packages that we do not read.
+
+use super::{Host, PACKAGE_ROOT, modules};
+use crate::commands::Sections;
+use crate::evaluator::Evaluator;
+use crate::failure::{Flow, wrong_arguments};
+use crate::limits;
+use crate::model::TargetKind;
+use crate::text::{Value, list, path};
+
+const KEYWORDS: &[&str] = &[
+    "EXACT",
+    "QUIET",
+    "REQUIRED",
+    "OPTIONAL",
+    "COMPONENTS",
+    "OPTIONAL_COMPONENTS",
+    "MODULE",
+    "CONFIG",
+    "NO_MODULE",
+    "GLOBAL",
+    "NO_POLICY_SCOPE",
+    "NAMES",
+    "CONFIGS",
+    "HINTS",
+    "PATHS",
+    "PATH_SUFFIXES",
+    "NO_DEFAULT_PATH",
+    "NO_CMAKE_PATH",
+    "NO_CMAKE_FIND_ROOT_PATH",
+    "NO_CMAKE_PACKAGE_REGISTRY",
+    "NO_SYSTEM_ENVIRONMENT_PATH",
+    "BYPASS_PROVIDER",
+];
+
+pub fn find_package(this: &mut Evaluator, arguments: &[Value]) -> Flow {
+    let (package, rest) = arguments.split_first().ok_or_else(wrong_arguments)?;
+    let options = Sections::new(rest, KEYWORDS);
+    let required = options.has("REQUIRED") || this.is_on(&format!("CMAKE_REQUIRE_FIND_PACKAGE_{package}"));
+    if !required && this.is_on(&format!("CMAKE_DISABLE_FIND_PACKAGE_{package}")) {
+        return Ok(());
+    }
+    let (version, components) = match options.leading {
+        [version, components @ ..] if version.first().is_some_and(u8::is_ascii_digit) => (Some(version), components),
+        components => (None, components),
+    };
+    let needed: Vec<&Value> =
+        components.iter().chain(options.all("REQUIRED")).chain(options.all("COMPONENTS")).collect();
+    let version = version.map(|range| Value::from(range.text().split("...").next().unwrap_or_default()));
+    let mut given = vec![
+        ("CMAKE_FIND_PACKAGE_NAME".to_owned(), Some(package.clone())),
+        (format!("{package}_FIND_REQUIRED"), required.then(|| Value::flag(true))),
+        (format!("{package}_FIND_QUIETLY"), options.has("QUIET").then(|| Value::flag(true))),
+        (format!("{package}_FIND_VERSION"), version),
+        (
+            format!("{package}_FIND_COMPONENTS"),
+            Some(Value::list(needed.iter().copied().chain(options.all("OPTIONAL_COMPONENTS")))),
+        ),
+    ];
+    given.extend(
+        needed.iter().map(|component| (format!("{package}_FIND_REQUIRED_{component}"), Some(Value::flag(true)))),
+    );
+
+    let script = this.package_script(package, &options)?;
+    let mut hidden = Vec::new();
+    for (name, value) in given {
+        let name = this.name(&name);
+        hidden.push((name, this.normal_value(name)));
+        this.provide(name, value);
+    }
+    let insisting = std::mem::replace(&mut this.host.insisting, required);
+    let outcome = this.include_file(&script, !options.has("NO_POLICY_SCOPE"));
+    this.host.insisting = insisting;
+    hidden.into_iter().for_each(|(name, value)| this.provide(name, value));
+    if path::in_tree(&script).is_some()
+        && script.ends_with("onfig.cmake")
+        && this.setting(&format!("{package}_FOUND")).is_none()
+    {
+        this.define(&format!("{package}_FOUND"), "1");
+        this.store_internal(&format!("{package}_DIR"), path::parent(&script));
+    }
+    outcome.map(drop)
+}
+
+impl Evaluator {
+    /// The tree's own `Find<package>.cmake` or `<package>Config.cmake`, or else one of our models.
+    fn package_script(&mut self, package: &Value, options: &Sections<'_>) -> Flow<String> {
+        let config_only = ["CONFIG", "NO_MODULE", "NAMES", "HINTS", "PATHS"].iter().any(|keyword| options.has(keyword));
+        let module = self.find_module(&format!("Find{package}"))?;
+        if let Some(module) = module.filter(|module| !config_only && !super::is_cmake_path(module)) {
+            return Ok(module);
+        }
+        let set = [format!("{package}_DIR"), format!("{package}_ROOT"), "CMAKE_PREFIX_PATH".into()]
+            .map(|name| self.setting(&name));
+        let hints =
+            set.iter().flatten().flat_map(list::split).chain(options.all("HINTS").chain(options.all("PATHS")).cloned());
+        let names = [format!("{package}Config.cmake"), format!("{}-config.cmake", package.text().to_ascii_lowercase())];
+        for hint in hints.take(100).collect::<Vec<_>>() {
+            for below in ["", "cmake", &format!("lib/cmake/{package}"), &format!("share/{package}")] {
+                for name in &names {
+                    let file = path::absolute(&self.source_path(&hint), &format!("./{below}/{name}"));
+                    if self.files.is_file(&file)? {
+                        return Ok(file);
+                    }
+                }
+            }
+        }
+        let model = modules::knows_package(&package.text()).unwrap_or_else(|| "FindAny".into());
+        Ok(modules::module_path(&model).unwrap_or_default())
+    }
+
+    /// The target of a package that this name may be, declared on first mention.
+    /// A plain name counts only where `needed` by a command that would otherwise fail.
+    pub fn package_target(&mut self, name: &Value, needed: bool) -> Option<usize> {
+        if !self.host.has_packages() {
+            return None;
+        }
+        let namespace = name.text().split_once("::").map(|(namespace, _)| namespace.to_ascii_lowercase());
+        if !(namespace.is_some_and(|it| self.host.namespaces.contains(&it)) || needed && !self.host.unread.is_empty()) {
+            return None;
+        }
+        self.guessing = true;
+        self.declare_opaque(name)
+    }
+
+    /// It goes in the top directory, so that every other sees it.
+    fn declare_opaque(&mut self, name: &Value) -> Option<usize> {
+        let directory = std::mem::take(&mut self.directory);
+        let id = self.declare_target(name, TargetKind::UnknownLibrary, true, false).ok();
+        self.directory = directory;
+        id.inspect(|&id| self.project.targets[id].opaque = true)
+    }
+}
+
+impl Host {
+    pub(super) fn has_packages(&self) -> bool {
+        !self.namespaces.is_empty() || !self.unread.is_empty()
+    }
+}
+
+/// `__cmedic_unread(<state> <name>)`, by which a model says what became of a package:
+/// `ABSENT`, `KNOWN` (found, and the model covers it), `NAMESPACED` (found, and its targets start with its name),
+/// `OPAQUE` (it may define anything), `MODULE` for one of CMake's own that has no model, or `TARGET` for a
+/// library that a package builds from its own sources.
+pub fn unread(this: &mut Evaluator, arguments: &[Value]) -> Flow {
+    let [state, name] = arguments else { return Err(wrong_arguments()) };
+    let answer = match &**state {
+        b"TARGET" => {
+            this.declare_opaque(name);
+            return Ok(());
+        }
+        b"ABSENT" => "not found",
+        b"KNOWN" => "found",
+        b"MODULE" => "not read",
+        _ => "found, and not read",
+    };
+    this.assume(format!("package {name}"), answer);
+    this.host.unread_module |= *state == "MODULE";
+    if matches!(&**state, b"NAMESPACED" | b"OPAQUE") {
+        limits::hold(name.len() + 64);
+        this.host.namespaces.insert(name.text().to_ascii_lowercase());
+    }
+    if *state == "OPAQUE" {
+        this.host.note_unread(&name.text());
+    }
+    Ok(())
+}
+
+pub fn cmake_pkg_config(this: &mut Evaluator, arguments: &[Value]) -> Flow {
+    let [_, package, options @ ..] = arguments else { return Err(wrong_arguments()) };
+    let required = options.iter().any(|option| *option == "REQUIRED");
+    unread(this, &[if required { "OPAQUE" } else { "ABSENT" }.into(), package.clone()])?;
+    this.define(&format!("PKGCONFIG_{package}_FOUND"), if required { "TRUE" } else { "FALSE" });
+    Ok(())
+}
+
+pub fn load_cache(this: &mut Evaluator, arguments: &[Value]) -> Flow {
+    let directory = arguments.first().ok_or_else(wrong_arguments)?;
+    this.absent(&format!("{PACKAGE_ROOT}/{}", path::file_name(&directory.text())), "")
+}

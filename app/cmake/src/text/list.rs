@@ -1,0 +1,148 @@
+//! Strings as lists. A `;` separates elements unless it is escaped or stands between square brackets.
+
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
+
+use super::{Builder, Value};
+use crate::limits;
+
+/// Whether every `;` is a separator, so that elements can be found without walking them.
+fn is_plain(list: &[u8]) -> bool {
+    memchr3(b'\\', b'[', b']', list).is_none()
+}
+
+/// Calls `each` with every element, empty ones too. An empty string has no elements.
+#[inline]
+pub fn for_each(list: &Value, mut each: impl FnMut(Value)) {
+    let bytes = &**list;
+    if memchr(b';', bytes).is_none() {
+        if !bytes.is_empty() {
+            each(list.clone());
+        }
+    } else if is_plain(bytes) {
+        let (mut start, mut count) = (0, 0);
+        for end in memchr_iter(b';', bytes).chain([bytes.len()]) {
+            count += 1;
+            if count > limits::ELEMENTS {
+                return limits::overflow();
+            }
+            each(list.slice(start..end));
+            start = end + 1;
+        }
+        limits::spend(count as u64 * limits::ELEMENT_WORK);
+    } else {
+        walk(list, &mut each);
+    }
+}
+
+#[cold]
+fn walk(list: &Value, each: &mut dyn FnMut(Value)) {
+    limits::spend(list.len() as u64 * 4);
+    let (mut start, mut depth, mut count, mut pending) = (0, 0, 0, None::<Builder>);
+    for at in 0..=list.len() {
+        match list.get(at) {
+            Some(b'[') => depth += 1,
+            Some(b']') => depth -= 1,
+            Some(b';') if at > 0 && list[at - 1] == b'\\' => {
+                pending.get_or_insert_default().push(&list.slice(start..at - 1));
+                start = at;
+            }
+            Some(b';') if depth != 0 => {}
+            Some(b';') | None => {
+                count += 1;
+                if count > limits::ELEMENTS {
+                    return limits::overflow();
+                }
+                let mut element = list.slice(start..at);
+                if let Some(mut builder) = pending.take() {
+                    builder.push(&element);
+                    element = builder.finish();
+                }
+                each(element);
+                start = at + 1;
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// Every element, as `list()` sees them.
+pub fn all(list: &Value) -> Vec<Value> {
+    let mut elements = Vec::new();
+    for_each(list, |element| elements.push(element));
+    elements
+}
+
+/// Adds the elements that are not empty, as an unquoted argument does.
+#[inline]
+pub fn extend(elements: &mut Vec<Value>, list: &Value) {
+    for_each(list, |element| {
+        if !element.is_empty() {
+            elements.push(element);
+        }
+    });
+}
+
+pub fn split(list: &Value) -> Vec<Value> {
+    let mut elements = Vec::new();
+    extend(&mut elements, list);
+    elements
+}
+
+pub fn len(list: &Value) -> usize {
+    if list.is_empty() || !is_plain(list) { all(list).len() } else { memchr_iter(b';', list).count() + 1 }
+}
+
+pub fn get(list: &Value, index: usize) -> Option<Value> {
+    if list.is_empty() || !is_plain(list) {
+        return all(list).into_iter().nth(index);
+    }
+    let mut ends = memchr_iter(b';', list).chain([list.len()]);
+    let start = if index == 0 { 0 } else { ends.nth(index - 1)? + 1 };
+    Some(list.slice(start..ends.next()?))
+}
+
+pub fn position(list: &Value, wanted: &[u8]) -> Option<usize> {
+    if wanted.is_empty() || memchr2(b';', b'\\', wanted).is_some() || !is_plain(list) {
+        return all(list).iter().position(|element| **element == *wanted);
+    }
+    let bytes = &**list;
+    let is_element = |&at: &usize| {
+        (at == 0 || bytes[at - 1] == b';') && bytes.get(at + wanted.len()).is_none_or(|&byte| byte == b';')
+    };
+    memmem::find_iter(bytes, wanted).find(is_element).map(|at| memchr_iter(b';', &bytes[..at]).count())
+}
+
+/// Keeps the first of equal elements.
+pub fn deduplicate(elements: &mut Vec<Value>) {
+    let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(elements.len(), rustc_hash::FxBuildHasher);
+    elements.retain(|element| seen.insert(element.clone()));
+}
+
+/// The list of `elements`, with each one's own `;` escaped so that it stays one element.
+pub fn escaped(elements: &[Value]) -> Value {
+    let escape = |element: &Value| replace(element, b";", &"\\;".into());
+    Value::list(&elements.iter().map(escape).collect::<Vec<_>>())
+}
+
+/// `text` with each `old` replaced. What stays keeps its origins.
+pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
+    if old.is_empty() || memmem::find(text, old).is_none() {
+        return text.clone();
+    }
+    let (mut builder, mut start) = (Builder::default(), 0);
+    for at in memmem::find_iter(text, old) {
+        limits::spend(limits::ELEMENT_WORK);
+        builder.push(&text.slice(start..at));
+        builder.push_bytes(new);
+        start = at + old.len();
+    }
+    builder.push(&text.from_offset(start));
+    builder.finish()
+}
+
+/// `text` without the white space around it.
+pub fn strip(text: &Value) -> Value {
+    let is_text = |byte: &u8| !byte.is_ascii_whitespace() && *byte != 0x0b;
+    let start = text.iter().position(is_text).unwrap_or(0);
+    text.slice(start..text.iter().rposition(is_text).map_or(0, |last| last + 1))
+}

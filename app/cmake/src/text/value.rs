@@ -1,0 +1,302 @@
+//! Strings that remember where each of their parts was written.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use crate::limits;
+
+/// The argument that a piece of text came from, as an index into the table of places.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(pub u32);
+
+impl Origin {
+    /// Text from a setting or the host, or text that was computed.
+    pub const NONE: Self = Self(0);
+}
+
+/// The origin of the text from `offset` to the next mark.
+#[derive(Clone, Copy)]
+struct Mark {
+    offset: u32,
+    origin: Origin,
+}
+
+/// A value under construction. It counts against the memory limit, and stops growing at the limit for one value.
+#[derive(Default)]
+pub struct Builder {
+    bytes: SmallVec<[u8; 40]>,
+    marks: SmallVec<[Mark; 2]>,
+    /// The interned name that the whole text spells, once known. Zero until then.
+    name: Cell<u32>,
+    held: u32,
+}
+
+/// A slice of shared text. Cloning and slicing copy nothing, so list elements and arguments are cheap.
+#[derive(Clone)]
+pub struct Value {
+    buffer: Rc<Builder>,
+    start: u32,
+    end: u32,
+}
+
+thread_local! {
+    static EMPTY: Value = Builder::default().finish();
+}
+
+impl Builder {
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Text that follows belongs to `origin`.
+    #[inline]
+    pub fn mark(&mut self, origin: Origin) {
+        self.mark_at(self.bytes.len() as u32, origin);
+    }
+
+    #[inline]
+    fn mark_at(&mut self, offset: u32, origin: Origin) {
+        match self.marks.last_mut() {
+            Some(last) if last.offset >= offset => last.origin = origin,
+            Some(last) if last.origin == origin => {}
+            None if origin == Origin::NONE => {}
+            _ => self.marks.push(Mark { offset, origin }),
+        }
+    }
+
+    /// Adds text that shares the origin of what precedes it.
+    #[inline]
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        if self.bytes.len() + bytes.len() > limits::VALUE_BYTES {
+            return limits::overflow();
+        }
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    pub fn push(&mut self, value: &Value) {
+        self.push_or(value, Origin::NONE);
+    }
+
+    /// Adds a value with its origins, and `fallback` where it has none.
+    pub fn push_or(&mut self, value: &Value, fallback: Origin) {
+        if value.is_empty() {
+            return;
+        }
+        let base = self.bytes.len() as u32;
+        self.push_bytes(value);
+        if self.bytes.len() as u32 == base {
+            return;
+        }
+        let or_fallback = |origin| if origin == Origin::NONE { fallback } else { origin };
+        let marks = &value.buffer.marks[..];
+        let inside = marks.partition_point(|mark| mark.offset <= value.start);
+        self.mark_at(base, or_fallback(inside.checked_sub(1).map_or(Origin::NONE, |index| marks[index].origin)));
+        for mark in marks[inside..].iter().take_while(|mark| mark.offset < value.end) {
+            self.marks.push(Mark { offset: mark.offset - value.start + base, origin: or_fallback(mark.origin) });
+        }
+    }
+
+    /// `value` between two pieces of text, which share its origin.
+    pub fn around(before: &[u8], value: &Value, after: &[u8]) -> Value {
+        let mut builder = Self::default();
+        builder.mark(value.origin());
+        builder.push_bytes(before);
+        builder.push(value);
+        builder.push_bytes(after);
+        builder.finish()
+    }
+
+    fn account(&mut self) {
+        let size = size_of::<Self>() + self.bytes.len() + self.marks.len() * size_of::<Mark>();
+        let grown = size - self.held as usize;
+        limits::hold(grown);
+        limits::spend(grown as u64 / 4);
+        self.held = size as u32;
+    }
+
+    pub fn finish(mut self) -> Value {
+        self.account();
+        Value { start: 0, end: self.bytes.len() as u32, buffer: Rc::new(self) }
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        limits::release(self.held as usize);
+    }
+}
+
+impl Value {
+    pub fn new(bytes: &[u8], origin: Origin) -> Self {
+        let mut builder = Builder::default();
+        builder.mark(origin);
+        builder.push_bytes(bytes);
+        builder.finish()
+    }
+
+    pub fn join<'a>(values: impl IntoIterator<Item = &'a Self>, separator: &[u8]) -> Self {
+        let mut values = values.into_iter();
+        let Some(first) = values.next() else { return Self::default() };
+        let Some(second) = values.next() else { return first.clone() };
+        let mut builder = Builder::default();
+        builder.push(first);
+        for value in std::iter::once(second).chain(values) {
+            builder.push_bytes(separator);
+            builder.push(value);
+        }
+        builder.finish()
+    }
+
+    /// The list of these elements.
+    pub fn list<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self::join(values, b";")
+    }
+
+    pub fn number(number: impl itoa::Integer) -> Self {
+        itoa::Buffer::new().format(number).into()
+    }
+
+    pub fn flag(on: bool) -> Self {
+        Self::from(if on { "1" } else { "0" })
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        std::str::from_utf8(self).map_or_else(|_| String::from_utf8_lossy(self), Cow::Borrowed)
+    }
+
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        debug_assert!(range.start <= range.end && range.end <= self.len());
+        Self { buffer: self.buffer.clone(), start: self.start + range.start as u32, end: self.start + range.end as u32 }
+    }
+
+    pub fn from_offset(&self, start: usize) -> Self {
+        self.slice(start..self.len())
+    }
+
+    /// The origin of the last part, which for `lib${name}` is where the name was written.
+    pub fn origin(&self) -> Origin {
+        let marks = &self.buffer.marks;
+        let count = marks.partition_point(|mark| mark.offset < self.end);
+        count.checked_sub(1).filter(|_| !self.is_empty()).map_or(Origin::NONE, |index| marks[index].origin)
+    }
+
+    /// Whether it was put together from text written in several places.
+    pub fn is_computed(&self) -> bool {
+        self.buffer.marks.iter().any(|mark| self.start < mark.offset && mark.offset < self.end)
+    }
+
+    /// The same origins over text that `change` alters in place.
+    pub fn mapped(&self, change: impl FnOnce(&mut [u8])) -> Self {
+        let mut builder = Builder::default();
+        builder.push(self);
+        change(&mut builder.bytes);
+        builder.finish()
+    }
+
+    /// Appends each of `more`, after `separator` unless this is still empty. It copies only if the text is shared.
+    pub fn append(&mut self, more: &[Self], separator: &[u8]) {
+        let whole = self.is_whole();
+        let extend = |builder: &mut Builder| {
+            for (index, value) in more.iter().enumerate() {
+                if index > 0 || builder.len() > 0 {
+                    builder.push_bytes(separator);
+                }
+                builder.push(value);
+            }
+        };
+        if let Some(builder) = Rc::get_mut(&mut self.buffer).filter(|_| whole) {
+            extend(builder);
+            builder.name.set(0);
+            builder.account();
+            self.end = builder.len() as u32;
+        } else if self.is_empty() {
+            *self = Self::join(more, separator);
+        } else {
+            let mut builder = Builder::default();
+            builder.push(self);
+            extend(&mut builder);
+            *self = builder.finish();
+        }
+    }
+
+    /// Where to remember the interned name that this spells. A slice has no such place.
+    #[inline]
+    pub fn name_cell(&self) -> Option<&Cell<u32>> {
+        self.is_whole().then_some(&self.buffer.name)
+    }
+
+    #[inline]
+    fn is_whole(&self) -> bool {
+        (self.end - self.start) as usize == self.buffer.bytes.len()
+    }
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        EMPTY.with(Self::clone)
+    }
+}
+
+impl Deref for Value {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.buffer.bytes[self.start as usize..self.end as usize]
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Value {}
+
+impl std::hash::Hash for Value {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl std::borrow::Borrow<[u8]> for Value {
+    fn borrow(&self) -> &[u8] {
+        self
+    }
+}
+
+impl PartialEq<&str> for Value {
+    fn eq(&self, other: &&str) -> bool {
+        &**self == other.as_bytes()
+    }
+}
+
+impl std::fmt::Display for Value {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text())
+    }
+}
+
+impl From<&[u8]> for Value {
+    fn from(bytes: &[u8]) -> Self {
+        Self::new(bytes, Origin::NONE)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        text.as_bytes().into()
+    }
+}
