@@ -1,0 +1,152 @@
+//! Decides which uses have one reading only, and so surely need what they name.
+
+use crate::edges::{Linker, Step};
+use crate::facts::{Entity, Flags, Form, Kind, Role, Use};
+use crate::lookup::{Found, Ids};
+use crate::name::Name;
+use crate::table::EntityId;
+
+impl Linker<'_> {
+    pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found) {
+        let table = self.program.table;
+        let arguments = used.role.arguments();
+        let Some(&first) = found.entities.first() else {
+            return self.unresolved(user, used, found);
+        };
+        match table.entity(first).kind {
+            Kind::Function | Kind::GeneratedFunction => {
+                let Some(arguments) = arguments.filter(|_| !found.doubtful) else { return };
+                let mut candidates = found.entities.clone();
+                if used.form == Form::Plain && table.class_of(first).is_none() {
+                    candidates = self.resolver.visible(table.named(used.name).free).collect();
+                }
+                self.call(candidates, arguments, used.form != Form::Qualified);
+            }
+            Kind::Variable => {
+                let entity = table.entity(first);
+                let is_field = table.class_of(first).is_some() && !entity.is(Flags::STATIC);
+                if !is_field && !found.doubtful && !entity.is(Flags::INLINE) || entity.is(Flags::STATIC) && !entity.is(Flags::CONST) {
+                    self.add(Step::Certain(first));
+                }
+            }
+            _ if matches!(used.form, Form::Dot | Form::Arrow) => {}
+            _ => {
+                let Some(class) = self.resolver.class_named(found, false) else { return };
+                match (table.entity(class).kind, arguments) {
+                    (Kind::GeneratedClass, _) if used.role == Role::TYPE_ARGUMENT => self.add(Step::Certain(class)),
+                    (Kind::Class, Some(arguments)) => self.construct(class, arguments),
+                    (Kind::Class, None) if used.role == Role::TYPE_ARGUMENT => self.identity(class),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn unresolved(&mut self, user: &Entity, used: &Use, found: &Found) {
+        let table = self.program.table;
+        let Some(arguments) = used.role.arguments() else { return };
+        let named = table.named(used.name);
+        match (found.generated, used.form) {
+            (Some(class), _) if table.entity(class).kind == Kind::GeneratedInterface => {
+                let is_method = |other: &Use| other.name == used.name && other.role.arguments().is_some();
+                if table.uses(table.record_of(class)).iter().any(is_method) {
+                    self.add(Step::Certain(class));
+                }
+            }
+            (Some(class), Form::Qualified) if BUILDERS.contains(&used.name) => self.add(Step::Certain(class)),
+            (Some(_), _) => {}
+            (None, Form::Dot | Form::Arrow) if !user.is(Flags::TEMPLATE) => {
+                let candidates: Ids = self.resolver.visible(named.members).collect();
+                let is_symbol = |&id: &EntityId| table.entity(id).is(Flags::DISTINCTIVE) && self.program.providers.of(id).exists();
+                if candidates.iter().all(is_symbol) {
+                    self.call(candidates, arguments, true);
+                }
+            }
+            (None, Form::Plain | Form::Qualified) => {
+                let candidates: Ids = self.resolver.visible(named.free).collect();
+                if candidates.iter().all(|&id| table.entity(id).kind == Kind::GeneratedFunction) {
+                    self.call(candidates, arguments, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds an edge if it makes no difference which of the overloads is meant.
+    fn call(&mut self, mut candidates: Ids, arguments: u8, dispatched: bool) {
+        let (table, providers) = (self.program.table, &self.program.providers);
+        candidates.retain(|id| {
+            let entity = table.entity(*id);
+            match entity.kind {
+                Kind::Function => entity.accepts(arguments) && (entity.is(Flags::VIRTUAL) || !entity.is(Flags::PURE)),
+                kind => kind == Kind::GeneratedFunction,
+            }
+        });
+        let Some(&first) = candidates.first() else { return };
+        let (chosen, supply) = (table.entity(first), providers.of(first));
+        let is_alike = |&id: &EntityId| {
+            let entity = table.entity(id);
+            let same_code = entity.signature == chosen.signature && table.scope_path(id) == table.scope_path(first);
+            !(dispatched && entity.is(Flags::VIRTUAL)) && providers.of(id) == supply && (supply.exists() || same_code)
+        };
+        if candidates.iter().all(is_alike) {
+            self.add(Step::Certain(first));
+        }
+    }
+
+    fn construct(&mut self, class: EntityId, arguments: u8) {
+        let constructors = self.resolver.own_members(class, Name::CONSTRUCTOR).collect();
+        self.call(constructors, arguments, false);
+        self.destroy(class);
+    }
+
+    fn destroy(&mut self, class: EntityId) {
+        let destructor = self.resolver.own_members(class, Name::DESTRUCTOR).next();
+        if let Some(destructor) = destructor {
+            self.add(Step::Certain(destructor));
+        }
+        if destructor.is_none_or(|id| self.program.table.entity(id).is(Flags::DEFINED)) {
+            self.add(Step::Certain(class));
+        }
+    }
+
+    /// What a class's own constructors and destructor need: its table of virtual functions, its bases and its fields.
+    pub fn parts(&mut self, class: EntityId, members: &[EntityId]) {
+        let (table, program) = (self.program.table, self.program);
+        let live = || members.iter().map(|&id| (id, table.entity(id))).filter(|(_, entity)| !entity.is(Flags::CONDITIONAL));
+        if let Some((key, _)) = live().find(|&(id, entity)| entity.is(Flags::VIRTUAL) && program.providers.of(id).exists()) {
+            self.add(Step::Certain(key));
+        }
+        let is_field = |entity: &Entity| entity.kind == Kind::Variable && !entity.is(Flags::STATIC | Flags::INDIRECT);
+        let fields = live().filter(|(_, entity)| is_field(entity)).map(|(id, _)| id);
+        for part in program.shapes.bases(class).iter().flatten().copied().chain(fields) {
+            if let Some(part) = self.resolver.class_behind(part, false).filter(|&part| table.entity(part).kind == Kind::Class) {
+                self.destroy(part);
+            }
+        }
+    }
+
+    /// A class handed to a function template is told from others by the address of a static member.
+    fn identity(&mut self, class: EntityId) {
+        for name in IDENTITIES {
+            let tag = self.resolver.own_members(class, name).next();
+            if let Some(tag) = tag.filter(|&id| self.program.table.entity(id).kind == Kind::Variable) {
+                self.add(Step::Certain(tag));
+            }
+        }
+    }
+
+    pub fn dependent_dialect(&mut self, used: &Use) {
+        let table = self.program.table;
+        if used.role == Role::TYPE_ARGUMENT {
+            let mut classes = table.named(used.name).free.iter().filter(|entry| table.entity(entry.id).kind == Kind::GeneratedClass);
+            if let (Some(only), None) = (classes.next(), classes.next()) {
+                self.add(Step::Certain(only.id));
+            }
+        }
+    }
+}
+
+/// The static functions that TableGen defines out of line for an operation, attribute or type.
+const BUILDERS: [Name; 3] = [Name::of(b"create"), Name::of(b"build"), Name::of(b"get")];
+const IDENTITIES: [Name; 2] = [Name::of(b"ID"), Name::of(b"Key")];

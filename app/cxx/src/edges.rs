@@ -1,0 +1,276 @@
+//! What using each entity of a file entails, in two strengths.
+//!
+//! *Possible* edges cover every way in which the compiler might read a use, so that no needed link looks unused.
+//! *Certain* edges exist only where one reading is left and the code is surely compiled, so that no link looks missing
+//! without being so.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::facts::{Entity, Flags, Form, Kind, Role, Slot, Use};
+use crate::graph::{FileId, Nature, Reach};
+use crate::lookup::{Found, Ids, Owner, Resolver};
+use crate::name::Name;
+use crate::program::Program;
+use crate::table::{EntityId, GENERATORS, MACROS, in_scope};
+
+/// An entity, and for a class whether objects of it may be made or destroyed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node(pub u32);
+
+impl Node {
+    pub fn new(id: EntityId, by_value: bool) -> Node {
+        Node(id << 1 | u32::from(by_value))
+    }
+
+    pub fn id(self) -> EntityId {
+        self.0 >> 1
+    }
+
+    pub fn by_value(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    Certain(EntityId),
+    Possible(Node),
+    /// Taken by value if the entity that holds the edge was: from an alias to its class, or a class to its base.
+    Alike(EntityId),
+    /// Possible once objects of the class that holds the edge are made.
+    WhenMade(EntityId),
+    /// A member, which is possible once its name is loose.
+    Member(EntityId, Name),
+    /// A name that can be looked up only in the unit that ends up with the code: among the members of every class
+    /// that it handles, and among all that it sees outside classes.
+    Loose(Name),
+    /// The same, where it follows `.` or `->`.
+    LooseMember(Name),
+    /// The first letters of a pasted name.
+    Pasted(Name),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub step: Step,
+    pub line: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Edges {
+    starts: Vec<u32>,
+    edges: Vec<Edge>,
+    /// The entities that take effect in any source that includes the file.
+    pub roots: Vec<EntityId>,
+}
+
+impl Edges {
+    pub fn new(program: &Program, file: FileId, reach: &mut Reach) -> Edges {
+        let table = program.table;
+        let ids = table.ids(file);
+        if ids.is_empty() {
+            return Edges::default();
+        }
+        let mut members: Vec<_> = ids.clone().filter_map(|id| Some((table.class_of(id)?, id))).collect();
+        members.sort_unstable();
+        let resolver = Resolver::new(table, Some(&program.shapes), file, reach);
+        let mut linker = Linker { program, resolver, members, out: Edges::default(), seen: FxHashSet::default(), line: 0, id: 0 };
+        let is_header = table.graph.file(file).nature == Nature::Header;
+        for (id, entity) in table.entities(file) {
+            linker.out.starts.push(linker.out.edges.len() as u32);
+            linker.entity(id, entity);
+            let initialised = entity.kind == Kind::Variable
+                && entity.is(Flags::DEFINED)
+                && !entity.is(Flags::TEMPLATE)
+                && !entity.flags.contains(Flags::INLINE | Flags::CONST)
+                && table.class_of(id).is_none();
+            if is_header && (initialised || table.uses(id).iter().any(|used| used.form == Form::Pasted)) {
+                linker.out.roots.push(id);
+            }
+        }
+        linker.out.starts.push(linker.out.edges.len() as u32);
+        linker.out.edges.shrink_to_fit();
+        linker.out
+    }
+
+    /// The edges of the entity at `index` of the file.
+    pub fn of(&self, index: usize) -> &[Edge] {
+        &self.edges[self.starts[index] as usize..self.starts[index + 1] as usize]
+    }
+}
+
+pub(crate) struct Linker<'a> {
+    pub program: &'a Program<'a>,
+    pub resolver: Resolver<'a>,
+    /// Each class of the file with each of its members, sorted.
+    members: Vec<(EntityId, EntityId)>,
+    out: Edges,
+    seen: FxHashSet<(EntityId, Step)>,
+    id: EntityId,
+    line: u32,
+}
+
+impl Linker<'_> {
+    pub fn add(&mut self, step: Step) {
+        if self.seen.insert((self.id, step)) {
+            self.out.edges.push(Edge { step, line: self.line });
+        }
+    }
+
+    fn members_of(&self, class: EntityId) -> Range<usize> {
+        self.members.partition_point(|member| member.0 < class)..self.members.partition_point(|member| member.0 <= class)
+    }
+
+    fn entity(&mut self, id: EntityId, entity: &Entity) {
+        let (table, program) = (self.program.table, self.program);
+        (self.id, self.line) = (id, entity.line);
+        if self.seen.capacity() > 512 {
+            self.seen = FxHashSet::default();
+        }
+        self.seen.clear();
+        let uses = table.uses(id);
+        if !uses.is_empty() {
+            self.resolver.resolve(id, uses.len());
+        }
+        match entity.kind {
+            Kind::Class => self.class(id, entity),
+            Kind::GeneratedClass | Kind::GeneratedInterface | Kind::GeneratedFunction => {
+                self.add(Step::Possible(Node::new(table.record_of(id), false)));
+            }
+            Kind::Function | Kind::Variable if !entity.is(Flags::DEFINED) => {
+                let mut inline = program.providers.definitions(table, &program.shapes, id);
+                inline.retain(|definition| !program.providers.is_symbol(table, *definition));
+                for &definition in &inline {
+                    self.add(Step::Possible(Node::new(definition, false)));
+                }
+                if let [definition] = inline[..]
+                    && !program.providers.of(id).exists()
+                {
+                    self.add(Step::Certain(definition));
+                }
+            }
+            _ => {}
+        }
+        if let Some(Owner::Class(class)) = program.shapes.owner(id) {
+            let makes = [Name::CONSTRUCTOR, Name::DESTRUCTOR].contains(&entity.name);
+            self.add(Step::Possible(Node::new(class, makes || entity.is(Flags::VIRTUAL))));
+            if makes && !entity.is(Flags::CONDITIONAL) {
+                self.add(Step::Certain(class));
+            }
+        }
+        let runs = entity.is(Flags::DEFINED) && !entity.is(Flags::CONDITIONAL) && entity.kind != Kind::Macro;
+        let found = std::mem::take(&mut self.resolver.found);
+        for (used, meaning) in uses.iter().zip(&found) {
+            self.line = entity.line + u32::from(used.line);
+            let macros = self.macros(used);
+            for &id in &macros {
+                self.add(Step::Possible(Node::new(id, false)));
+            }
+            self.possible(entity, used, meaning, &found, !macros.is_empty());
+            if entity.kind == Kind::Record {
+                self.dependent_dialect(used);
+            } else if runs && macros.is_empty() && self.is_compiled(used, uses) {
+                self.certain(entity, used, meaning);
+            }
+        }
+        self.resolver.found = found;
+    }
+
+    fn macros(&self, used: &Use) -> Ids {
+        match used.form {
+            Form::Plain => self.resolver.visible(in_scope(self.program.table.named(used.name).free, MACROS)).collect(),
+            _ => Ids::new(),
+        }
+    }
+
+    /// A macro's arguments count as compiled where the macro has one meaning, whatever the settings.
+    fn is_compiled(&self, used: &Use, uses: &[Use]) -> bool {
+        let Some(guard) = used.guard.index() else { return used.guard == Slot::NONE };
+        let macros = self.macros(&uses[guard]);
+        let is_plain = |&id: &EntityId| {
+            let flags = self.program.table.entity(id).flags;
+            flags.contains(Flags::DEFINED) && !flags.contains(Flags::CONDITIONAL)
+        };
+        uses[guard].guard == Slot::NONE && macros.len() == 1 && macros.iter().all(is_plain)
+    }
+
+    fn class(&mut self, id: EntityId, class: &Entity) {
+        let table = self.program.table;
+        self.add(Step::Loose(class.name.companions()));
+        let members: Vec<EntityId> = self.members[self.members_of(id)].iter().map(|member| member.1).collect();
+        for &member in &members {
+            let entity = table.entity(member);
+            let special = [Name::CONSTRUCTOR, Name::DESTRUCTOR].contains(&entity.name);
+            let converts = entity.name == Name::CONSTRUCTOR && !entity.is(Flags::EXPLICIT) && entity.accepts(1);
+            let is_field = entity.kind == Kind::Variable && !entity.is(Flags::STATIC);
+            if entity.name == Name::OPERATOR || entity.kind == Kind::Expansion || converts {
+                self.add(Step::Possible(Node::new(member, false)));
+                continue;
+            }
+            if special || entity.is(Flags::VIRTUAL) || (is_field && !entity.is(Flags::INDIRECT)) {
+                self.add(Step::WhenMade(member));
+            }
+            if !special {
+                self.add(Step::Member(member, entity.name));
+            }
+        }
+        if !class.is(Flags::CONDITIONAL) {
+            self.parts(id, &members);
+        }
+    }
+
+    fn possible(&mut self, user: &Entity, used: &Use, found: &Found, earlier: &[Found], is_macro: bool) {
+        let table = self.program.table;
+        if used.form == Form::Pasted {
+            return self.add(Step::Pasted(used.name));
+        }
+        let passes_on = user.kind == Kind::Alias || user.kind == Kind::Class;
+        let by_value = used.role != Role::MENTION;
+        let arguments = used.role.arguments();
+        let fits = |id: EntityId| {
+            let entity = table.entity(id);
+            entity.kind != Kind::Function || arguments.is_none_or(|arguments| entity.accepts(arguments))
+        };
+        let any_fits = found.entities.iter().any(|&id| fits(id));
+        for &id in found.entities.iter().filter(|&&id| !any_fits || fits(id)) {
+            let kind = table.entity(id).kind;
+            let is_type = matches!(kind, Kind::Class | Kind::Forward | Kind::Alias);
+            self.add(if passes_on && by_value { Step::Alike(id) } else { Step::Possible(Node::new(id, by_value && is_type)) });
+        }
+        if let Some(class) = found.generated {
+            self.add(Step::Possible(Node::new(class, false)));
+        }
+        let named = table.named(used.name);
+        let is_free_function = |&id: &EntityId| table.entity(id).kind == Kind::Function && table.class_of(id).is_none();
+        match used.form {
+            Form::Record => {}
+            Form::Dot | Form::Arrow if any_fits || named.members.is_empty() => {}
+            Form::Dot | Form::Arrow => self.add(Step::LooseMember(used.name)),
+            Form::Plain if arguments.is_some() && found.entities.first().is_some_and(is_free_function) => {
+                // The arguments' namespaces are searched too.
+                let others: Ids = self.resolver.visible(named.free).filter(is_free_function).filter(|&id| fits(id)).collect();
+                others.into_iter().for_each(|id| self.add(Step::Possible(Node::new(id, false))));
+                if user.is(Flags::TEMPLATE) {
+                    self.add(Step::Loose(used.name));
+                }
+            }
+            _ if !found.entities.is_empty() && user.kind != Kind::Macro => {}
+            _ if !found.namespaces.is_empty() || is_macro => {}
+            _ => {
+                let namespaces = used.on.index().map_or(&[][..], |left| &earlier[left].namespaces);
+                for &namespace in namespaces.iter().filter(|_| used.form == Form::Qualified) {
+                    let generators: Ids = self.resolver.visible(in_scope(table.named(GENERATORS).free, namespace)).collect();
+                    generators.into_iter().for_each(|id| self.add(Step::Possible(Node::new(id, false))));
+                }
+                let foreign = used.form == Form::Qualified && used.on.index().is_some_and(|left| table.uses(self.id)[left].name == STD);
+                if !foreign && (!named.free.is_empty() || !named.members.is_empty()) {
+                    self.add(Step::Loose(used.name));
+                }
+            }
+        }
+    }
+}
+
+const STD: Name = Name::of(b"std");

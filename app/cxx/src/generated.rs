@@ -1,0 +1,105 @@
+//! Which units compile the code that TableGen makes of each record.
+
+use cmedic_tree::path;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::facts::Kind;
+use crate::graph::{FileId, Graph, Nature, Reach};
+use crate::name::Name;
+use crate::project::UnitId;
+use crate::providers::{Providers, Supply, Units, add_unit};
+use crate::table::{EntityId, Table};
+
+/// A record whose code a unit compiles, and the `#include` that brings it in.
+#[derive(Clone, Copy)]
+pub(crate) struct Compiled {
+    pub record: EntityId,
+    pub file: FileId,
+    pub line: u32,
+    /// The unit holds the record's definitions, rather than some other product of it.
+    pub defines: bool,
+}
+
+pub(crate) struct Generators {
+    /// For each unit.
+    pub compiled: Vec<Vec<Compiled>>,
+    /// For a generated header whose names we cannot foresee, the units that may define what it declares.
+    pub opaque: FxHashMap<FileId, Supply>,
+}
+
+fn input_of(graph: &Graph, output: FileId) -> Option<FileId> {
+    let file = graph.file(output);
+    file.includes.first().filter(|_| file.built).map(|inclusion| inclusion.file)
+}
+
+/// By convention `X.cpp.inc` holds the definitions of what `X.h.inc` declares.
+fn holds_definitions(output: &str) -> bool {
+    output.ends_with(".cpp.inc")
+}
+
+impl Generators {
+    pub fn new(table: &Table, providers: &mut Providers) -> Self {
+        let graph = table.graph;
+        let inputs: FxHashSet<FileId> = (0..graph.files.len() as FileId).filter_map(|file| input_of(graph, file)).collect();
+        let mut compiled = vec![Vec::new(); graph.sources.len()];
+        // For each TableGen file: the units that include its definitions, and those that include anything of it.
+        let mut includers: FxHashMap<FileId, (Units, Units)> = FxHashMap::default();
+        let mut selectors: FxHashMap<EntityId, Units> = FxHashMap::default();
+        let (mut own, mut parts) = (Reach::new(graph), Reach::new(graph));
+        for unit in graph.units() {
+            graph.own_files(unit, &mut own);
+            let macros = own.files.iter().flat_map(|&file| table.entities(file)).filter(|(_, entity)| entity.kind == Kind::Macro);
+            let selected: FxHashSet<Name> = macros.map(|(_, entity)| entity.key).collect();
+            let mut seen = FxHashSet::default();
+            for &file in &own.files {
+                for inclusion in &graph.file(file).includes {
+                    let Some(input) = input_of(graph, inclusion.file) else { continue };
+                    let defines = holds_definitions(&graph.file(inclusion.file).path);
+                    if !seen.insert((input, defines)) {
+                        continue;
+                    }
+                    // An input's parts are the files beside it that it includes, unless they are inputs themselves.
+                    let directory = path::parent(&graph.file(input).path);
+                    parts.fill(graph, [input], |part| {
+                        !inputs.contains(&part.file) && path::is_within(&graph.file(part.file).path, directory)
+                    });
+                    for &part in &parts.files {
+                        let (definers, any) = includers.entry(part).or_default();
+                        add_unit(if defines { definers } else { any }, unit);
+                        for (record, entity) in table.entities(part).filter(|(_, entity)| entity.kind == Kind::Record) {
+                            let chosen = entity.key != Name::NONE && selected.contains(&entity.key);
+                            if chosen {
+                                add_unit(selectors.entry(record).or_default(), unit);
+                            }
+                            if chosen || entity.key == Name::NONE {
+                                let defines = chosen || (defines && part == input);
+                                compiled[unit.0 as usize].push(Compiled { record, file, line: inclusion.line, defines });
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        let mut opaque_inputs = FxHashMap::default();
+        for file in (0..graph.files.len() as FileId).filter(|&file| graph.file(file).nature == Nature::TableGen) {
+            let Some((definers, any)) = includers.remove(&file) else { continue };
+            let mut foreseen = !definers.is_empty();
+            let mut units: &[UnitId] = &[];
+            for (id, entity) in table.entities(file) {
+                if entity.kind == Kind::Record {
+                    foreseen |= entity.key != Name::NONE;
+                    units = if entity.key == Name::NONE { &definers } else { selectors.get(&id).map_or(&[], |units| units) };
+                }
+                if !units.is_empty() {
+                    providers.supply(id, units.into(), entity.kind != Kind::Record);
+                }
+            }
+            if !foreseen {
+                opaque_inputs.insert(file, providers.intern(any, false));
+            }
+        }
+        let outputs = 0..graph.files.len() as FileId;
+        let opaque = outputs.filter_map(|output| Some((output, *opaque_inputs.get(&input_of(graph, output)?)?))).collect();
+        Generators { compiled, opaque }
+    }
+}

@@ -1,0 +1,277 @@
+//! The files that the sources reach, and which includes which.
+//!
+//! A header's includes are looked for once, in the directories of the first unit that reaches it.
+
+use std::sync::Arc;
+
+use cmedic_tree::{BlobId, Result, Tree, path};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::facts::{Facts, Include};
+use crate::project::{Generated, Project, Text, UnitId};
+use crate::scan::Language;
+use crate::store::Store;
+
+pub(crate) type FileId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Nature {
+    Source,
+    Header,
+    /// Text such as a `.inc` or `.def` file, which means something only where it is included.
+    Fragment,
+    TableGen,
+    /// Made during the build, or absent, or in a language that we do not read.
+    Unread,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Inclusion {
+    pub file: FileId,
+    pub line: u32,
+    pub live: bool,
+}
+
+pub(crate) struct File {
+    pub path: Text,
+    pub nature: Nature,
+    pub blob: Option<BlobId>,
+    /// Made during the build.
+    pub built: bool,
+    pub facts: Arc<Facts>,
+    pub includes: Vec<Inclusion>,
+    /// The file whose declarations it sees: itself or, for a fragment, its first includer.
+    pub context: FileId,
+    search: u32,
+}
+
+pub(crate) struct Graph {
+    pub files: Vec<File>,
+    /// The sources of each unit.
+    pub sources: Vec<Vec<FileId>>,
+    /// The directories in which a file was looked for in vain.
+    pub searched: Vec<String>,
+}
+
+fn nature_of(file: &str, is_source: bool) -> Nature {
+    match path::extension(file).map(str::to_ascii_lowercase).as_deref() {
+        Some("c" | "cc" | "cpp" | "cxx" | "c++" | "m" | "mm") if is_source => Nature::Source,
+        _ if is_source => Nature::Unread,
+        Some("td") => Nature::TableGen,
+        Some("h" | "hh" | "hpp" | "hxx" | "h++") | None => Nature::Header,
+        _ => Nature::Fragment,
+    }
+}
+
+fn join(directory: &str, relative: &str) -> Option<String> {
+    match directory.strip_prefix('/') {
+        Some(outside) => path::join(outside, relative).map(|joined| ["/", &joined].concat()),
+        None => path::join(directory, relative),
+    }
+}
+
+struct Builder<'a> {
+    tree: &'a Tree,
+    project: &'a Project,
+    generated: FxHashMap<&'a str, &'a Generated>,
+    files: Vec<File>,
+    ids: FxHashMap<Text, FileId>,
+    /// Each list of include directories, as numbers in `directories`.
+    searches: Vec<Vec<u32>>,
+    directories: indexmap::IndexSet<Text, rustc_hash::FxBuildHasher>,
+    /// By directory and written path.
+    probes: FxHashMap<(u32, u32), Option<FileId>>,
+    written: FxHashMap<Box<str>, u32>,
+    searched: rustc_hash::FxHashSet<String>,
+}
+
+impl Graph {
+    pub fn build(tree: &Tree, project: &Project, store: &Store) -> Result<Graph> {
+        let mut builder = Builder {
+            tree,
+            project,
+            generated: project.generated.iter().map(|(path, generated)| (&**path, generated)).collect(),
+            files: Vec::new(),
+            ids: FxHashMap::default(),
+            searches: Vec::new(),
+            directories: Default::default(),
+            probes: FxHashMap::default(),
+            written: FxHashMap::default(),
+            searched: Default::default(),
+        };
+        let sources = builder.add_sources()?;
+        let mut done = 0;
+        while done < builder.files.len() {
+            let level = done..builder.files.len();
+            let generated = &builder.generated;
+            builder.files[level.clone()].par_iter_mut().try_for_each(|file| file.load(tree, generated, store))?;
+            done = level.end;
+            for file in level {
+                builder.follow_includes(file)?;
+            }
+        }
+        Ok(Graph { files: builder.files, sources, searched: builder.searched.into_iter().collect() })
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.files[id as usize]
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = UnitId> + use<> {
+        (0..self.sources.len() as u32).map(UnitId)
+    }
+
+    /// The sources of a unit with the fragments that they include: the code that is compiled for it alone.
+    pub fn own_files(&self, unit: UnitId, reach: &mut Reach) {
+        let sources = self.sources[unit.0 as usize].iter().copied();
+        reach.fill(self, sources, |inclusion| matches!(self.file(inclusion.file).nature, Nature::Fragment | Nature::Source));
+    }
+}
+
+impl File {
+    fn load(&mut self, tree: &Tree, generated: &FxHashMap<&str, &Generated>, store: &Store) -> Result<()> {
+        let language = if self.nature == Nature::TableGen { Language::TableGen } else { Language::Cxx };
+        match (generated.get(&*self.path), self.blob) {
+            _ if self.nature == Nature::Unread => {}
+            (Some(Generated::Configured(text)), Some(blob)) => {
+                self.facts = store.facts(blob, language, || Ok(text.as_bytes().to_vec().into()))?;
+            }
+            (_, Some(blob)) => {
+                self.facts = store.facts(blob, language, || Ok(tree.read(&self.path)?.unwrap_or_else(|| Vec::new().into())))?;
+            }
+            (_, None) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Builder<'_> {
+    fn add_sources(&mut self) -> Result<Vec<Vec<FileId>>> {
+        let mut sources = Vec::new();
+        for unit in &self.project.units {
+            let search = self.add_search(&unit.include_directories);
+            let mut files = Vec::new();
+            for path in &unit.sources {
+                let found = self.find(path, true, None, search)?;
+                files.push(found.unwrap_or_else(|| self.add(path, Nature::Unread, None, None, search)));
+            }
+            sources.push(files);
+        }
+        Ok(sources)
+    }
+
+    fn add_search(&mut self, directories: &[Text]) -> u32 {
+        let numbers = directories.iter().map(|directory| self.directories.insert_full(directory.clone()).0 as u32);
+        self.searches.push(numbers.collect());
+        self.searches.len() as u32 - 1
+    }
+
+    fn add(&mut self, path: &str, nature: Nature, blob: Option<BlobId>, from: Option<usize>, search: u32) -> FileId {
+        let id = self.files.len() as FileId;
+        let context = from.filter(|_| nature == Nature::Fragment).map_or(id, |from| self.files[from].context);
+        let path = Text::from(path);
+        let built = matches!(self.generated.get(&*path), Some(Generated::TableGen { .. } | Generated::Opaque));
+        self.ids.insert(path.clone(), id);
+        self.files.push(File { path, nature, blob, built, facts: Arc::default(), includes: Vec::new(), context, search });
+        id
+    }
+
+    fn find(&mut self, file: &str, is_source: bool, from: Option<usize>, search: u32) -> Result<Option<FileId>> {
+        if let Some(&id) = self.ids.get(file) {
+            return Ok(Some(id));
+        }
+        let (nature, blob) = match self.generated.get(file) {
+            Some(Generated::Configured(text)) => (nature_of(file, is_source), Some(BlobId::of(text.as_bytes())?)),
+            Some(_) => (Nature::Unread, None),
+            None if file.starts_with('/') => return Ok(None),
+            None => match self.tree.blob_id(file)? {
+                Some(blob) => (nature_of(file, is_source), Some(blob)),
+                None => {
+                    if !self.searched.contains(path::parent(file)) {
+                        self.searched.insert(path::parent(file).to_owned());
+                    }
+                    return Ok(None);
+                }
+            },
+        };
+        Ok(Some(self.add(file, nature, blob, from, search)))
+    }
+
+    fn follow_includes(&mut self, file: usize) -> Result<()> {
+        let (path, facts) = (self.files[file].path.clone(), self.files[file].facts.clone());
+        if let Some(Generated::TableGen { input, include_directories }) = self.generated.get(&*path) {
+            let search = self.add_search(include_directories);
+            let found = self.find(input, false, Some(file), search)?;
+            self.files[file].includes.extend(found.map(|file| Inclusion { file, line: 0, live: false }));
+        }
+        let beside = self.directories.insert_full(path::parent(&path).into()).0 as u32;
+        for include in facts.includes() {
+            if let Some(found) = self.resolve(include, file, beside)? {
+                self.files[file].includes.push(Inclusion { file: found, line: include.line, live: include.live });
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, include: Include, from: usize, beside: u32) -> Result<Option<FileId>> {
+        let count = self.written.len() as u32;
+        let written = self.written.get(include.path).copied();
+        let written = written.unwrap_or_else(|| *self.written.entry(include.path.into()).or_insert(count));
+        let search = self.files[from].search;
+        for position in usize::from(!include.quoted)..=self.searches[search as usize].len() {
+            let directory = if position == 0 { beside } else { self.searches[search as usize][position - 1] };
+            let found = match self.probes.get(&(directory, written)) {
+                Some(&found) => found,
+                None => {
+                    let found = match join(&self.directories[directory as usize], include.path) {
+                        Some(candidate) => self.find(&candidate, false, Some(from), search)?,
+                        None => None,
+                    };
+                    *self.probes.entry((directory, written)).or_insert(found)
+                }
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A set of files reached through includes, which can be refilled without being allocated again.
+pub(crate) struct Reach {
+    member: Vec<bool>,
+    /// In the order in which they were reached, nearest first.
+    pub files: Vec<FileId>,
+}
+
+impl Reach {
+    pub fn new(graph: &Graph) -> Self {
+        Reach { member: vec![false; graph.files.len()], files: Vec::new() }
+    }
+
+    pub fn contains(&self, file: FileId) -> bool {
+        self.member[file as usize]
+    }
+
+    fn insert(&mut self, file: FileId) {
+        if !std::mem::replace(&mut self.member[file as usize], true) {
+            self.files.push(file);
+        }
+    }
+
+    pub fn fill(&mut self, graph: &Graph, roots: impl IntoIterator<Item = FileId>, follows: impl Fn(&Inclusion) -> bool) {
+        for file in self.files.drain(..) {
+            self.member[file as usize] = false;
+        }
+        roots.into_iter().for_each(|root| self.insert(root));
+        let mut next = 0;
+        while let Some(&file) = self.files.get(next) {
+            next += 1;
+            for inclusion in graph.file(file).includes.iter().filter(|inclusion| follows(inclusion)) {
+                self.insert(inclusion.file);
+            }
+        }
+    }
+}

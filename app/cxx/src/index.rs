@@ -1,0 +1,131 @@
+//! The answers: for each unit, what it needs of the others, what it registers, and which generated files it reaches.
+
+use cmedic_tree::{Result, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::facts::Kind;
+use crate::name::{Name, words};
+use crate::project::{Text, UnitId};
+use crate::table::{EntityId, Table};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Index {
+    pub(crate) paths: Vec<Text>,
+    pub(crate) units: Vec<Summary>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The certain ones first, and among them the most direct.
+    pub needs: Vec<Need>,
+    pub registrations: Vec<Registration>,
+    pub generated: Vec<GeneratedInclude>,
+    /// Some source is generated, absent or in another language, so the unit may need or supply anything.
+    pub partly_unread: bool,
+    pub defines_main: bool,
+}
+
+/// A use of a symbol that the unit does not define.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    /// Any one of these defines it.
+    pub suppliers: smallvec::SmallVec<[UnitId; 2]>,
+    /// The linker will ask for it. Otherwise it only might.
+    pub certain: bool,
+    /// The line that uses it, directly or through inline code.
+    pub used: Place,
+    /// Unknown for code that is generated or pasted together.
+    pub symbol: Option<Symbol>,
+}
+
+/// An object that registers something when the program starts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Registration {
+    pub at: Place,
+    pub object: Symbol,
+    /// Its source defines no function that others could call, so it exists to be loaded.
+    pub standalone: bool,
+}
+
+/// A file that is made during the build, and how a source comes to include it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GeneratedInclude {
+    pub(crate) file: u32,
+    /// The source's own `#include` that leads there.
+    pub from: Place,
+    /// The `#include` that names it.
+    pub at: Place,
+    /// No `#if` that might be false lies on the way.
+    pub live: bool,
+}
+
+/// A line of a file, whose path [`Index::path`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub(crate) file: u32,
+    pub line: u32,
+}
+
+/// A function, variable or generated class, whose name [`Index::spell`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    pub declared: Place,
+    /// Its own name, then those of the scopes around it.
+    names: [u32; 4],
+}
+
+impl Symbol {
+    pub(crate) fn of(table: &Table, id: EntityId) -> Symbol {
+        let (facts, index) = table.locate(id);
+        let entity = &facts.entities[index];
+        let mut names = [entity.name.0, 0, 0, 0];
+        let mut scope = if entity.kind == Kind::Record { 0 } else { entity.scope };
+        for name in &mut names[1..] {
+            *name = facts.scopes[scope as usize].name.0;
+            scope = facts.scopes[scope as usize].parent;
+        }
+        Symbol { declared: Place { file: table.file_of(id), line: entity.line }, names }
+    }
+}
+
+impl Index {
+    pub fn unit(&self, unit: UnitId) -> &Summary {
+        &self.units[unit.0 as usize]
+    }
+
+    pub fn path(&self, place: Place) -> &str {
+        &self.paths[place.file as usize]
+    }
+
+    pub fn generated_path(&self, include: &GeneratedInclude) -> &str {
+        &self.paths[include.file as usize]
+    }
+
+    /// The files that the sources reach, themselves included.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(|path| &**path)
+    }
+
+    /// A symbol's qualified name, read back from the file that declares it or, failing that, the one that uses it.
+    pub fn spell(&self, tree: &Tree, symbol: &Symbol, used: Place) -> Result<Option<String>> {
+        let read = |place| tree.read(self.path(place));
+        let texts = [read(symbol.declared)?, read(used)?];
+        let find = |name: Name| {
+            let mut all = texts.iter().flatten().flat_map(|text| words(text));
+            all.find(|word| Name::of(word) == name).map(|word| String::from_utf8_lossy(word).into_owned())
+        };
+        let scopes = symbol.names[1..].iter().rev().filter(|&&name| name != 0);
+        let mut parts: Vec<String> = scopes.filter_map(|&name| find(Name(name))).collect();
+        let class = parts.last().cloned().unwrap_or_default();
+        parts.push(match Name(symbol.names[0]) {
+            Name::CONSTRUCTOR => class,
+            Name::DESTRUCTOR => format!("~{class}"),
+            Name::OPERATOR => "operator".to_owned(),
+            name => match find(name) {
+                Some(word) => word,
+                None => return Ok(None),
+            },
+        });
+        Ok(Some(parts.join("::")))
+    }
+}

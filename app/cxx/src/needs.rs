@@ -1,0 +1,241 @@
+//! Follows the edges from one unit's code to the symbols that other units must supply.
+//!
+//! Where a receiver's type is unknown, a member counts as possibly used once both its name and its class have turned
+//! up. The search is breadth first, so the use that it blames for a symbol is the most direct one.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::edges::{Edge, Node, Step};
+use crate::facts::{Flags, Kind};
+use crate::graph::{FileId, Nature, Reach};
+use crate::index::{Need, Place, Symbol};
+use crate::name::Name;
+use crate::program::Program;
+use crate::project::UnitId;
+use crate::providers::Supply;
+use crate::table::{EntityId, RECORDS};
+
+/// How many certain uses are kept for each supplier, to show as examples.
+const EXAMPLES: u8 = 3;
+/// After this many passes over the waiting members, all of them count. Real code settles in about ten.
+const MAX_PASSES: usize = 40;
+
+/// The state of one search, kept between units for the sake of its allocations.
+pub(crate) struct Search<'a> {
+    program: &'a Program<'a>,
+    pub scratch: Reach,
+    pub own: Reach,
+    pub visible: Reach,
+    seen: FixedBitSet,
+    queue: VecDeque<(Node, Place)>,
+    loose: FxHashSet<Name>,
+    loose_members: FxHashSet<Name>,
+    waiting: Vec<(EntityId, Name, Place)>,
+    unit: UnitId,
+    examples: FxHashMap<u32, u8>,
+    needs: Vec<Need>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(program: &'a Program<'a>) -> Self {
+        let graph = program.table.graph;
+        Search {
+            program,
+            scratch: Reach::new(graph),
+            own: Reach::new(graph),
+            visible: Reach::new(graph),
+            seen: FixedBitSet::with_capacity(program.table.len() * 2),
+            queue: VecDeque::new(),
+            loose: FxHashSet::default(),
+            loose_members: FxHashSet::default(),
+            waiting: Vec::new(),
+            unit: UnitId(0),
+            examples: FxHashMap::default(),
+            needs: Vec::new(),
+        }
+    }
+
+    pub fn needs(&mut self, unit: UnitId) -> Vec<Need> {
+        let graph = self.program.table.graph;
+        let sources = || graph.sources[unit.0 as usize].iter().copied();
+        self.unit = unit;
+        self.examples.clear();
+        graph.own_files(unit, &mut self.own);
+        self.visible.fill(graph, sources(), |inclusion| inclusion.live);
+        self.certain();
+        self.visible.fill(graph, sources(), |_| true);
+        self.possible();
+        std::mem::take(&mut self.needs)
+    }
+
+    /// The entities whose code the unit compiles for sure or possibly: its own, and its headers' initialisers.
+    fn roots(&mut self) -> Vec<(EntityId, FileId)> {
+        let (program, mut roots) = (self.program, Vec::new());
+        for &file in &self.visible.files {
+            if self.own.contains(file) {
+                roots.extend(program.table.ids(file).map(|id| (id, file)));
+            } else if program.table.graph.file(file).nature == Nature::Header {
+                roots.extend(program.file_edges(file, &mut self.scratch).roots.iter().map(|&id| (id, file)));
+            }
+        }
+        roots
+    }
+
+    fn record(&mut self, supply: Supply, id: Option<EntityId>, used: Place, certain: bool) {
+        if !supply.exists() {
+            return;
+        }
+        let examples = self.examples.entry(supply.set).or_default();
+        if *examples >= if certain { EXAMPLES } else { 1 } {
+            return;
+        }
+        *examples += 1;
+        let suppliers = &self.program.providers.sets[supply.set as usize];
+        // A guess at the suppliers rules none of them out, even if the unit itself is among them.
+        if !(supply.certain && suppliers.contains(&self.unit)) {
+            let symbol = id.map(|id| Symbol::of(self.program.table, id));
+            self.needs.push(Need { suppliers: suppliers.iter().copied().filter(|&unit| unit != self.unit).collect(), certain, used, symbol });
+        } else {
+            self.examples.insert(supply.set, if certain { EXAMPLES } else { 0 });
+        }
+    }
+
+    fn push(&mut self, node: Node, used: Place) {
+        if !self.seen.put(node.0 as usize) {
+            self.queue.push_back((node, used));
+        }
+    }
+
+    fn certain(&mut self) {
+        let (program, table) = (self.program, self.program.table);
+        self.seen.clear();
+        for (root, file) in self.roots() {
+            let entity = table.entity(root);
+            // A template is compiled only where it is used, and so is a class's inline code.
+            if !entity.is(Flags::TEMPLATE) && table.graph.file(file).nature != Nature::Fragment {
+                for edge in program.edges(root, &mut self.scratch) {
+                    self.follow_certain(edge, Place { file, line: edge.line });
+                }
+            }
+        }
+        for compiled in program.generators.compiled[self.unit.0 as usize].iter().filter(|compiled| compiled.defines) {
+            if self.visible.contains(compiled.file) {
+                for edge in program.edges(compiled.record, &mut self.scratch) {
+                    self.follow_certain(edge, Place { file: table.file_of(compiled.record), line: edge.line });
+                }
+            }
+        }
+        while let Some((node, used)) = self.queue.pop_front() {
+            let supply = program.providers.of(node.id());
+            if supply.certain {
+                self.record(supply, Some(node.id()), used, true);
+            } else if self.visible.contains(table.file_of(node.id())) {
+                for edge in program.edges(node.id(), &mut self.scratch) {
+                    self.follow_certain(edge, used);
+                }
+            }
+        }
+    }
+
+    fn follow_certain(&mut self, edge: &Edge, used: Place) {
+        if let Step::Certain(id) = edge.step {
+            self.push(Node::new(id, false), used);
+        }
+    }
+
+    fn possible(&mut self) {
+        let (program, table) = (self.program, self.program.table);
+        self.seen.clear();
+        self.loose.clear();
+        self.loose_members.clear();
+        for (root, file) in self.roots() {
+            let entity = table.entity(root);
+            let is_declaration = matches!(entity.kind, Kind::Forward | Kind::Alias | Kind::UsingNamespace)
+                || (matches!(entity.kind, Kind::Function | Kind::Variable) && !entity.is(Flags::DEFINED));
+            let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable;
+            for edge in program.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
+                if !only_pasted || matches!(edge.step, Step::Pasted(_)) {
+                    self.follow(edge, true, Place { file, line: edge.line });
+                }
+            }
+        }
+        for compiled in &program.generators.compiled[self.unit.0 as usize] {
+            self.push(Node::new(compiled.record, false), Place { file: compiled.file, line: compiled.line });
+        }
+        for index in 0..self.visible.files.len() {
+            let file = self.visible.files[index];
+            for inclusion in table.graph.file(file).includes.iter().filter(|inclusion| table.graph.file(inclusion.file).built) {
+                if let Some(&supply) = program.generators.opaque.get(&inclusion.file) {
+                    self.record(supply, None, Place { file, line: inclusion.line }, false);
+                }
+            }
+        }
+        for pass in 0.. {
+            while let Some((node, used)) = self.queue.pop_front() {
+                self.visit(node, used);
+            }
+            let mut waiting = std::mem::take(&mut self.waiting);
+            waiting.retain(|&(member, name, used)| {
+                let is_used = pass >= MAX_PASSES || self.loose_members.contains(&name);
+                if is_used {
+                    self.push(Node::new(member, true), used);
+                }
+                !is_used
+            });
+            self.waiting = waiting;
+            if self.queue.is_empty() {
+                break;
+            }
+        }
+        self.waiting.clear();
+    }
+
+    fn visit(&mut self, node: Node, used: Place) {
+        let (program, table, id) = (self.program, self.program.table, node.id());
+        if !self.visible.contains(table.file_of(id)) {
+            return;
+        }
+        self.record(program.providers.of(id), Some(id), used, false);
+        let edges = program.edges(id, &mut self.scratch);
+        if edges.is_empty() && table.entity(id).kind == Kind::Forward {
+            for entry in table.completions(id) {
+                if self.visible.contains(entry.file) {
+                    self.push(Node::new(entry.id, node.by_value()), used);
+                }
+            }
+        }
+        for edge in edges {
+            self.follow(edge, node.by_value(), used);
+        }
+    }
+
+    fn follow(&mut self, edge: &Edge, by_value: bool, used: Place) {
+        let program = self.program;
+        match edge.step {
+            Step::Certain(_) => {}
+            Step::Possible(node) => self.push(node, used),
+            Step::Alike(id) => self.push(Node::new(id, by_value), used),
+            Step::WhenMade(id) if by_value => self.push(Node::new(id, false), used),
+            Step::WhenMade(_) => {}
+            Step::Member(id, name) => self.waiting.push((id, name, used)),
+            Step::LooseMember(name) => drop(self.loose_members.insert(name)),
+            Step::Loose(name) => {
+                if self.loose.insert(name) {
+                    self.loose_members.insert(name);
+                    for entry in program.table.named(name).free {
+                        if entry.scope != RECORDS && self.visible.contains(entry.file) {
+                            self.push(Node::new(entry.id, true), used);
+                        }
+                    }
+                }
+            }
+            Step::Pasted(letters) => {
+                let supply = program.providers.by_first_letters.get(&letters).copied().unwrap_or_default();
+                self.record(supply, None, used, false);
+            }
+        }
+    }
+}

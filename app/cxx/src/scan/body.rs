@@ -1,0 +1,229 @@
+//! Finds the uses in a run of tokens: a body, a parameter list, a type or an initialiser.
+//!
+//! A use points at the use on its left, so that `a.b().c()` can be followed once the declarations are known. Local
+//! variables are not uses: each stands for the use that names its type.
+
+use std::ops::Range;
+
+use super::first_letters;
+use super::lexer::word_at;
+use super::token::{Stream, Tok};
+use super::writer::Writer;
+use crate::facts::{Form, Role, Slot, Type};
+use crate::name::Name;
+
+/// The standard functions that construct their template argument.
+const MAKERS: [Name; 2] = [Name::of(b"make_unique"), Name::of(b"make_shared")];
+
+pub(super) struct Walker<'a> {
+    pub text: &'a [u8],
+    pub stream: &'a Stream,
+    /// For each token, the type of the expression that ends there.
+    types: Vec<Type>,
+}
+
+/// What is in force at one point of a walk.
+struct State {
+    end: usize,
+    guard: Slot,
+    guard_end: usize,
+    /// The role of a name that is a whole template argument, up to an index.
+    argument_role: (Role, usize),
+    /// An `auto` variable whose initialiser is still being read.
+    deduced: Option<Name>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(text: &'a [u8], stream: &'a Stream) -> Self {
+        Walker { text, stream, types: vec![Type::UNKNOWN; stream.tokens.len()] }
+    }
+
+    pub fn type_at(&self, index: usize) -> Type {
+        self.types.get(index).copied().unwrap_or(Type::UNKNOWN)
+    }
+
+    pub fn word(&self, index: usize) -> &'a [u8] {
+        word_at(self.text, self.stream.get(index).link as usize)
+    }
+
+    /// Returns the type that the run ends in.
+    pub fn walk(&mut self, range: Range<usize>, writer: &mut Writer) -> Type {
+        let stream = self.stream;
+        let end = range.end.min(stream.tokens.len());
+        let mut state = State { end, guard: Slot::NONE, guard_end: 0, argument_role: (Role::VALUE, 0), deduced: None };
+        for index in range.start..end {
+            let token = &stream.tokens[index];
+            let before = index.wrapping_sub(1);
+            self.types[index] = match token.kind {
+                Tok::Word => self.name(index, &mut state, writer),
+                Tok::This => Type::of(Slot::SPECIAL),
+                Tok::Const | Tok::Override if index > range.start => self.type_at(before),
+                Tok::Pointer if index > range.start && self.ends_type(before) => Type::of(self.type_at(before).dot),
+                Tok::CloseAngle => self.template_id(index),
+                Tok::CloseParen | Tok::CloseBrace => self.group(index),
+                Tok::Semicolon | Tok::OpenBrace => {
+                    if let Some(name) = state.deduced.take() {
+                        writer.declare_local(name, self.type_at(before));
+                    }
+                    Type::UNKNOWN
+                }
+                Tok::Unevaluated if stream.kind(index + 1) == Tok::OpenParen => {
+                    state.enter_guard(index, Slot::SPECIAL, stream.skip(index + 1));
+                    Type::UNKNOWN
+                }
+                Tok::Constexpr if stream.kind(before) == Tok::Keyword => {
+                    state.enter_guard(index, Slot::SPECIAL, end);
+                    Type::UNKNOWN
+                }
+                _ => Type::UNKNOWN,
+            };
+            if token.kind == Tok::CloseParen
+                && !matches!(stream.kind(index + 1), Tok::Dot | Tok::Arrow)
+                && let Some(name) = state.deduced.take_if(|_| stream.kind(index + 1) == Tok::CloseParen)
+            {
+                writer.declare_local(name, self.types[index]);
+            }
+        }
+        if range.start < end { self.types[end - 1] } else { Type::UNKNOWN }
+    }
+
+    fn ends_type(&self, index: usize) -> bool {
+        matches!(self.stream.kind(index), Tok::Word | Tok::CloseAngle | Tok::Builtin | Tok::Auto | Tok::Const | Tok::Pointer)
+    }
+
+    /// `W<T>` is a `W` that points to a `T`, and `f<T>(...)` is taken to give a `T`, as casts and factories do.
+    fn template_id(&self, close: usize) -> Type {
+        let open = self.stream.get(close).link as usize;
+        let template = self.type_at(open.wrapping_sub(1));
+        if self.stream.get(open).commas > 0 {
+            return template;
+        }
+        let argument = self.type_at(close - 1).dot;
+        match self.stream.kind(close + 1) {
+            Tok::OpenParen => Type::of(argument),
+            _ => Type { dot: template.dot, arrow: argument },
+        }
+    }
+
+    fn group(&self, close: usize) -> Type {
+        let before = (self.stream.get(close).link as usize).wrapping_sub(1);
+        match self.stream.kind(before) {
+            Tok::Word | Tok::CloseAngle => self.type_at(before),
+            Tok::CloseParen | Tok::CloseSquare => Type::UNKNOWN,
+            _ => self.type_at(close - 1),
+        }
+    }
+
+    fn name(&self, index: usize, state: &mut State, writer: &mut Writer) -> Type {
+        let stream = self.stream;
+        let token = &stream.tokens[index];
+        let mut before = index.wrapping_sub(1);
+        if stream.kind(before) == Tok::Template {
+            before = before.wrapping_sub(1);
+        }
+        let left = before.wrapping_sub(1);
+        let mut guard = if token.live { state.guard_at(index) } else { Slot::SPECIAL };
+        let (form, on) = match stream.kind(before) {
+            Tok::Paste => return Type::UNKNOWN,
+            _ if stream.kind(index + 1) == Tok::Paste => {
+                if let Some(letters) = first_letters(self.word(index)) {
+                    writer.add(letters, Form::Pasted, Slot::NONE, Role::VALUE, Slot::SPECIAL, token.line);
+                }
+                return Type::UNKNOWN;
+            }
+            Tok::Dot => (Form::Dot, self.type_at(left).dot),
+            Tok::Arrow => (Form::Arrow, self.type_at(left).arrow),
+            Tok::Colons if self.is_qualifier(left) => (Form::Qualified, self.type_at(left).dot),
+            Tok::Colons => (Form::Qualified, Slot::SPECIAL),
+            _ if self.is_declarator(index, state.end) => {
+                let ty = self.type_at(before);
+                writer.declare_local(token.name, ty);
+                if ty == Type::UNKNOWN && stream.kind(index + 1) == Tok::Assign && self.is_auto(before) {
+                    state.deduced = Some(token.name);
+                }
+                return Type::UNKNOWN;
+            }
+            _ => match writer.local(token.name) {
+                // A variable of an earlier block may have hidden a function of the same name.
+                Some(_) if stream.kind(index + 1) == Tok::OpenParen => {
+                    guard = Slot::SPECIAL;
+                    (Form::Plain, Slot::NONE)
+                }
+                Some(ty) => return ty,
+                None => (Form::Plain, Slot::NONE),
+            },
+        };
+        let role = self.role(index, state);
+        let slot = writer.add(token.name, form, on, role, guard, token.line);
+        if token.capitals && form == Form::Plain && stream.kind(index + 1) == Tok::OpenParen {
+            state.enter_guard(index, if slot == Slot::NONE { Slot::SPECIAL } else { slot }, stream.skip(index + 1));
+        }
+        Type::of(slot)
+    }
+
+    /// In `LLVM_ABI ::a::B`, or `T ::a::f()`, the word on the left is not part of the name.
+    fn is_qualifier(&self, index: usize) -> bool {
+        let token = self.stream.get(index);
+        match token.kind {
+            Tok::Word => self.text.get(token.link as usize + self.word(index).len()) != Some(&b' '),
+            kind => kind == Tok::CloseAngle,
+        }
+    }
+
+    fn is_auto(&self, index: usize) -> bool {
+        let kind = self.stream.kind(index);
+        kind == Tok::Auto || (kind == Tok::Pointer && self.stream.kind(index.wrapping_sub(1)) == Tok::Auto)
+    }
+
+    fn is_declarator(&self, index: usize, end: usize) -> bool {
+        use Tok::*;
+        let stream = self.stream;
+        let next = if index + 1 < end { stream.kind(index + 1) } else { Semicolon };
+        let ends = matches!(next, Assign | Semicolon | Comma | CloseParen | Colon | OpenSquare);
+        match stream.kind(index.wrapping_sub(1)) {
+            Word if stream.get(index - 1).capitals && next == OpenParen => false,
+            Word | CloseAngle | Builtin | Auto => {
+                (ends || matches!(next, OpenParen | OpenBrace)) && (index + 1 < end || stream.kind(end) == CloseParen)
+            }
+            Pointer => ends && self.ends_type(index.wrapping_sub(2)),
+            _ => false,
+        }
+    }
+
+    fn role(&self, index: usize, state: &mut State) -> Role {
+        let stream = self.stream;
+        let after = stream.skip_name(index);
+        let kind = |index: usize| if index < state.end { stream.kind(index) } else { Tok::End };
+        match kind(after) {
+            Tok::OpenParen | Tok::OpenBrace => {
+                let role = Role::call(stream.arguments(after));
+                if after > index + 1 {
+                    let makes = MAKERS.contains(&stream.get(index).name);
+                    state.argument_role = (if makes { role } else { Role::TYPE_ARGUMENT }, after);
+                }
+                role
+            }
+            Tok::Pointer | Tok::Colons => Role::MENTION,
+            Tok::Const if kind(after + 1) == Tok::Pointer => Role::MENTION,
+            Tok::Word => match kind(after + 1) {
+                Tok::Semicolon => Role::call(0),
+                Tok::OpenParen | Tok::OpenBrace => Role::call(stream.arguments(after + 1)),
+                _ => Role::VALUE,
+            },
+            Tok::CloseAngle if after + 1 == state.argument_role.1 => state.argument_role.0,
+            Tok::Comma if after < state.argument_role.1 => Role::TYPE_ARGUMENT,
+            _ => Role::VALUE,
+        }
+    }
+}
+
+impl State {
+    fn guard_at(&self, index: usize) -> Slot {
+        if index < self.guard_end { self.guard } else { Slot::NONE }
+    }
+
+    fn enter_guard(&mut self, index: usize, guard: Slot, end: usize) {
+        self.guard = if index < self.guard_end { Slot::SPECIAL } else { guard };
+        self.guard_end = self.guard_end.max(end);
+    }
+}

@@ -1,0 +1,124 @@
+//! Reads the preprocessor's lines. Every branch of an `#if` is kept, marked as code that might not be compiled.
+
+use std::ops::Range;
+
+use super::lexer::{Lexer, Until, word_at};
+use super::token::{Stream, Tok};
+use crate::facts::{Facts, Include};
+use crate::name::Name;
+
+pub(super) struct Define<'a> {
+    pub word: &'a [u8],
+    pub line: u32,
+    pub live: bool,
+    /// How many tokens of code come before it.
+    pub position: usize,
+    pub has_parameters: bool,
+    /// Its parameters and replacement, in [`Lexed::macros`].
+    pub tokens: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Lexed<'a> {
+    pub code: Stream,
+    pub macros: Stream,
+    pub defines: Vec<Define<'a>>,
+}
+
+struct Conditional {
+    live_outside: bool,
+    ignored_brackets_outside: bool,
+    depth: usize,
+}
+
+pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
+    let mut lexer = Lexer::new(text);
+    let mut lexed = Lexed::default();
+    lexed.code.tokens.reserve(text.len() / 6);
+    let mut conditionals: Vec<Conditional> = Vec::new();
+    let mut guard: &[u8] = &[];
+    while lexer.run(&mut lexed.code, Until::Directive) {
+        lexer.skip_blanks();
+        let (line, directive) = (lexer.line, lexer.word());
+        lexer.skip_blanks();
+        let expected_guard = std::mem::take(&mut guard);
+        let mut define = None;
+        match directive {
+            b"include" | b"import" | b"include_next" => include(&mut lexer, facts),
+            b"define" => {
+                let word = lexer.word();
+                if !word.is_empty() && word == expected_guard {
+                    lexer.live = true;
+                } else {
+                    define = Some((word, lexer.peek(0) == b'('));
+                }
+            }
+            b"if" | b"ifdef" | b"ifndef" => {
+                let depth = lexed.code.depth();
+                let first = conditionals.is_empty() && lexed.code.tokens.is_empty();
+                conditionals.push(Conditional {
+                    live_outside: lexer.live,
+                    ignored_brackets_outside: lexer.ignore_brackets,
+                    depth,
+                });
+                let subject = word_at(text, lexer.at);
+                lexer.live &= directive == b"ifdef" && subject == b"__cplusplus";
+                if first && directive == b"ifndef" {
+                    guard = subject;
+                }
+            }
+            b"else" | b"elif" | b"elifdef" | b"elifndef" => {
+                if let Some(conditional) = conditionals.last() {
+                    lexer.live = false;
+                    lexer.ignore_brackets |= conditional.depth != lexed.code.depth();
+                }
+            }
+            b"endif" => {
+                if let Some(conditional) = conditionals.pop() {
+                    lexer.live = conditional.live_outside;
+                    lexer.ignore_brackets = conditional.ignored_brackets_outside;
+                }
+            }
+            _ => {}
+        }
+        let start = lexed.macros.tokens.len();
+        lexer.run(&mut lexed.macros, Until::EndOfLine);
+        lexed.macros.finish();
+        match define {
+            Some((word, parenthesis)) => lexed.defines.push(Define {
+                word,
+                line,
+                live: lexer.live,
+                position: lexed.code.tokens.len(),
+                has_parameters: parenthesis && lexed.macros.kind(start) == Tok::OpenParen,
+                tokens: start..lexed.macros.tokens.len(),
+            }),
+            None => lexed.macros.tokens.truncate(start),
+        }
+        // Keeps one macro's last token from being read as the start of the next one's first.
+        lexed.macros.tokens.push(super::token::Token::END);
+    }
+    lexed.code.finish();
+    lexed
+}
+
+fn include(lexer: &mut Lexer, facts: &mut Facts) {
+    let (line, open) = (lexer.line, lexer.peek(0));
+    if !matches!(open, b'"' | b'<') {
+        return;
+    }
+    lexer.at += 1;
+    let written = lexer.quoted(if open == b'<' { b'>' } else { b'"' });
+    if let Ok(path) = str::from_utf8(written)
+        && !path.is_empty()
+        && !path.contains('\n')
+    {
+        facts.add_include(Include { path, line, quoted: open == b'"', live: lexer.live });
+    }
+}
+
+impl Define<'_> {
+    pub fn name(&self) -> Name {
+        Name::of(self.word)
+    }
+}

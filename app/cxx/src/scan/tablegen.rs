@@ -1,0 +1,177 @@
+//! Reads TableGen records for the C++ that will be made of them.
+//!
+//! No backend is run. The names of generated classes follow from the conventions of MLIR's backends; what other
+//! backends write stays opaque, and the index treats it with caution.
+
+use bstr::ByteSlice;
+
+use super::lexer::Lexer;
+use super::writer::Writer;
+use crate::facts::{Entity, Facts, Form, Include, Kind, Role, Scope, Slot};
+use crate::name::{Name, is_word_byte, words};
+
+const MAX_NAMESPACE_DEPTH: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Token<'a> {
+    Word(&'a [u8]),
+    /// A string or a code block.
+    Text(&'a [u8]),
+    Mark(u8),
+}
+
+fn next<'a>(lexer: &mut Lexer<'a>) -> Option<Token<'a>> {
+    loop {
+        let byte = *lexer.rest().first()?;
+        if is_word_byte(byte) {
+            return Some(Token::Word(lexer.word()));
+        }
+        lexer.at += 1;
+        match (byte, lexer.peek(0)) {
+            (b'\n', _) => lexer.line += 1,
+            (b' ' | b'\t' | b'\r', _) => {}
+            (b'/', b'/') => lexer.skip_line_comment(),
+            (b'/', b'*') => drop(lexer.skip_past(b"*/")),
+            (b'[', b'{') => return Some(Token::Text(lexer.skip_past(b"}]"))),
+            (b'"', _) => return Some(Token::Text(lexer.quoted(b'"'))),
+            _ => return Some(Token::Mark(byte)),
+        }
+    }
+}
+
+/// A record, which is taken to last until the next one starts.
+struct Record<'a> {
+    entity: Entity,
+    /// Empty for a `class`, of which nothing is generated.
+    word: &'a [u8],
+    parent: &'a [u8],
+    first_text: Option<&'a [u8]>,
+    depth: usize,
+    /// It has not yet reached its `;` or the end of its body.
+    open: bool,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    record: Option<Record<'a>>,
+    depth: usize,
+    field: &'a [u8],
+    /// From `let cppNamespace = ... in`, each with the depth of braces at which it was written.
+    namespaces: Vec<(usize, u32)>,
+}
+
+pub(super) fn scan(text: &[u8]) -> Facts {
+    let mut lexer = Lexer::new(text);
+    let mut writer = Writer::new(Facts::default());
+    let mut reader = Reader::default();
+    let mut earlier = [Token::Mark(b';'); 3];
+    while let Some(token) = next(&mut lexer) {
+        reader.read(token, earlier, lexer.line, &mut writer);
+        earlier = [token, earlier[0], earlier[1]];
+    }
+    reader.finish(&mut writer);
+    writer.facts
+}
+
+impl<'a> Reader<'a> {
+    /// `earlier` holds the tokens before this one, nearest first.
+    fn read(&mut self, token: Token<'a>, earlier: [Token<'a>; 3], line: u32, writer: &mut Writer) {
+        match (token, earlier[0]) {
+            (Token::Text(path), Token::Word(b"include")) => {
+                if let Some(path) = str::from_utf8(path).ok().filter(|path| !path.contains('\n')) {
+                    writer.facts.add_include(Include { path, line, quoted: true, live: true });
+                }
+            }
+            (_, Token::Word(keyword @ (b"def" | b"defm" | b"class" | b"multiclass" | b"defvar"))) => {
+                self.finish(writer);
+                let word = if let Token::Word(word) = token { word } else { &[] };
+                let scope = self.namespaces.last().map_or(0, |&(_, scope)| scope);
+                let entity = writer.begin(Kind::Record, Name::of(word), scope, line);
+                let word = if keyword == b"def" { word } else { &[] };
+                self.record = Some(Record { entity, word, parent: &[], first_text: None, depth: self.depth, open: true });
+                self.field = &[];
+            }
+            (Token::Mark(b'='), Token::Word(field)) => self.field = field,
+            (Token::Mark(b'{'), _) => self.depth += 1,
+            (Token::Mark(mark @ (b'}' | b';')), _) => {
+                self.depth = self.depth.saturating_sub(usize::from(mark == b'}'));
+                self.field = &[];
+                if let Some(record) = &mut self.record {
+                    record.open &= self.depth > record.depth;
+                }
+                while self.namespaces.last().is_some_and(|&(depth, _)| depth >= self.depth) {
+                    self.namespaces.pop();
+                }
+            }
+            (Token::Text(text), _) if self.field == b"cppNamespace" => {
+                let parts = words(text).take(MAX_NAMESPACE_DEPTH);
+                let scope = parts.fold(0, |scope, part| writer.open_scope(scope, Name::of(part), Scope::NAMESPACE));
+                match &mut self.record {
+                    Some(record) if record.open => record.entity.scope = scope,
+                    _ => self.namespaces.push((self.depth, scope)),
+                }
+                self.field = &[];
+            }
+            (Token::Text(text), _) if !matches!(self.field, b"description" | b"summary") => self.text(text, line, writer),
+            (Token::Word(word), _) if word[0].is_ascii_uppercase() => {
+                let Some(record) = &mut self.record else { return };
+                let is_parent = earlier[0] == Token::Mark(b':') && record.parent.is_empty();
+                if is_parent {
+                    record.parent = word;
+                }
+                let is_first_argument = earlier == [Token::Mark(b'<'), Token::Word(record.parent), Token::Mark(b':')];
+                let role = if is_parent || is_first_argument { Role::BASE } else { Role::VALUE };
+                writer.add(Name::of(word), Form::Record, Slot::NONE, role, Slot::NONE, line);
+            }
+            _ => {}
+        }
+    }
+
+    fn text(&mut self, text: &'a [u8], line: u32, writer: &mut Writer) {
+        let Some(record) = &mut self.record else { return };
+        if self.depth == record.depth && !record.parent.is_empty() {
+            record.first_text.get_or_insert(text);
+        }
+        // A name that stands alone is a dependent dialect, or may be a method of an interface.
+        let role = match self.field {
+            b"dependentDialects" => Role::TYPE_ARGUMENT,
+            b"methods" if text.iter().all(|&byte| is_word_byte(byte)) => Role::call(Role::ANY_ARGUMENTS),
+            _ => Role::VALUE,
+        };
+        let could_be_code = |word: &&[u8]| word.iter().any(u8::is_ascii_uppercase) || role != Role::VALUE;
+        for word in words(text).filter(could_be_code) {
+            writer.add(Name::of(word), Form::Plain, Slot::NONE, role, Slot::NONE, line);
+        }
+    }
+
+    fn finish(&mut self, writer: &mut Writer) {
+        let Some(Record { mut entity, word, parent, first_text, .. }) = self.record.take() else { return };
+        let is_pass = !word.is_empty() && (parent.ends_with(b"Pass") || parent.ends_with(b"PassBase"));
+        if is_pass {
+            entity.key = Name::of(&word.to_ascii_uppercase());
+        }
+        writer.finish(entity);
+        let mut generate = |kind: Kind, parts: &[&[u8]]| {
+            let generated = writer.begin(kind, Name::of(&parts.concat()), 0, entity.line);
+            writer.finish(generated);
+        };
+        let given = first_text.filter(|text| text.first().is_some_and(u8::is_ascii_uppercase));
+        match given.filter(|text| text.iter().all(|&byte| is_word_byte(byte))) {
+            _ if word.is_empty() || parent.contains_str("Case") => {}
+            _ if is_pass => generate(Kind::GeneratedFunction, &[b"create", word]),
+            _ if parent == b"Dialect" => generate(Kind::GeneratedClass, &[&word.replace("_", "")]),
+            Some(name) if parent.contains_str("Interface") => generate(Kind::GeneratedInterface, &[name]),
+            Some(name) if parent.contains_str("Enum") => {
+                generate(Kind::GeneratedClass, &[name, b"Attr"]);
+                generate(Kind::GeneratedFunction, &[b"stringify", name]);
+                generate(Kind::GeneratedFunction, &[b"symbolize", name]);
+            }
+            Some(name) if parent.contains_str("Attr") => generate(Kind::GeneratedClass, &[name, b"Attr"]),
+            Some(name) if parent.contains_str("Type") => generate(Kind::GeneratedClass, &[name, b"Type"]),
+            _ if word.ends_with(b"Op") || parent.ends_with(b"Op") => {
+                generate(Kind::GeneratedClass, &[word.split_once_str("_").map_or(word, |(_, rest)| rest)]);
+            }
+            _ => {}
+        }
+    }
+}
