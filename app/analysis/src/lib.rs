@@ -22,6 +22,7 @@ pub mod guards;
 mod landing;
 pub mod links;
 pub mod memo;
+pub mod needs;
 pub mod patch;
 mod report;
 pub mod rules;

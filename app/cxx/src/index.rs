@@ -1,6 +1,5 @@
 //! The answers: for each unit, what it needs of the others, what it registers, and which generated files it reaches.
 
-use cmedic_tree::{Result, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Kind;
@@ -11,6 +10,7 @@ use crate::table::{EntityId, Table};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
     pub(crate) paths: Vec<Text>,
+    pub(crate) built: Vec<u32>,
     pub(crate) units: Vec<Summary>,
 }
 
@@ -23,6 +23,10 @@ pub struct Summary {
     /// Some source is generated, absent or in another language, so the unit may need or supply anything.
     pub partly_unread: bool,
     pub defines_main: bool,
+    /// It defines some function or variable, unlike a source that is there because CMake asks for one.
+    pub has_code: bool,
+    /// Those of its include directories under which it reaches a file.
+    pub read_directories: Vec<Text>,
 }
 
 /// A use of a symbol that the unit does not define.
@@ -36,6 +40,8 @@ pub struct Need {
     pub used: Place,
     /// Unknown for code that is generated or pasted together.
     pub symbol: Option<Symbol>,
+    /// For a certain need, the [`Place::file`] that defines the symbol, if just one does.
+    pub defined_in: Option<u32>,
 }
 
 /// An object that registers something when the program starts.
@@ -50,7 +56,7 @@ pub struct Registration {
 /// A file that is made during the build, and how a source comes to include it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GeneratedInclude {
-    pub(crate) file: u32,
+    pub file: u32,
     /// The source's own `#include` that leads there.
     pub from: Place,
     /// The `#include` that names it.
@@ -62,11 +68,11 @@ pub struct GeneratedInclude {
 /// A line of a file, whose path [`Index::path`] gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
-    pub(crate) file: u32,
+    pub file: u32,
     pub line: u32,
 }
 
-/// A function, variable or generated class, whose name [`Index::spell`] gives.
+/// A function, variable or generated class, whose name [`Symbol::spell`] gives.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Symbol {
     pub declared: Place,
@@ -85,6 +91,24 @@ impl Symbol {
             scope = facts.scopes[scope as usize].parent;
         }
         Symbol { declared: Place { file: table.file_of(id), line: entity.line }, names }
+    }
+
+    /// The qualified name, found again among the words of the files that declare and use it.
+    pub fn spell(&self, texts: &[&[u8]]) -> Option<String> {
+        let find = |name: Name| {
+            let mut all = texts.iter().flat_map(|text| words(text));
+            all.find(|word| Name::of(word) == name).map(|word| String::from_utf8_lossy(word).into_owned())
+        };
+        let scopes = symbol.names[1..].iter().rev().filter(|&&name| name != 0);
+        let mut parts: Vec<String> = scopes.filter_map(|&name| find(Name(name))).collect();
+        let class = parts.last().cloned().unwrap_or_default();
+        parts.push(match Name(symbol.names[0]) {
+            Name::CONSTRUCTOR => class,
+            Name::DESTRUCTOR => format!("~{class}"),
+            Name::OPERATOR => "operator".to_owned(),
+            name => find(name)?,
+        });
+        Some(parts.join("::"))
     }
 }
 
@@ -106,26 +130,8 @@ impl Index {
         self.paths.iter().map(|path| &**path)
     }
 
-    /// A symbol's qualified name, read back from the file that declares it or, failing that, the one that uses it.
-    pub fn spell(&self, tree: &Tree, symbol: &Symbol, used: Place) -> Result<Option<String>> {
-        let read = |place| tree.read(self.path(place));
-        let texts = [read(symbol.declared)?, read(used)?];
-        let find = |name: Name| {
-            let mut all = texts.iter().flatten().flat_map(|text| words(text));
-            all.find(|word| Name::of(word) == name).map(|word| String::from_utf8_lossy(word).into_owned())
-        };
-        let scopes = symbol.names[1..].iter().rev().filter(|&&name| name != 0);
-        let mut parts: Vec<String> = scopes.filter_map(|&name| find(Name(name))).collect();
-        let class = parts.last().cloned().unwrap_or_default();
-        parts.push(match Name(symbol.names[0]) {
-            Name::CONSTRUCTOR => class,
-            Name::DESTRUCTOR => format!("~{class}"),
-            Name::OPERATOR => "operator".to_owned(),
-            name => match find(name) {
-                Some(word) => word,
-                None => return Ok(None),
-            },
-        });
-        Ok(Some(parts.join("::")))
+    /// The files that are made during the build and included, each with its [`GeneratedInclude::file`].
+    pub fn generated_files(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.built.iter().map(|&file| (file, &*self.paths[file as usize]))
     }
 }

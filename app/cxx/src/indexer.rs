@@ -1,6 +1,8 @@
 //! Builds an [`Index`], from the cache as far as it can.
 
-use cmedic_tree::{Cache, Result, Tree};
+use std::sync::Arc;
+
+use cmedic_tree::{Cache, Result, Tree, path};
 use rayon::prelude::*;
 
 use crate::facts::{Flags, Kind};
@@ -9,7 +11,7 @@ use crate::index::{GeneratedInclude, Index, Place, Summary};
 use crate::name::Name;
 use crate::needs::Search;
 use crate::program::Program;
-use crate::project::{Project, UnitId};
+use crate::project::{Project, Text, UnitId};
 use crate::startup::Startup;
 use crate::store::Store;
 use crate::table::Table;
@@ -24,7 +26,7 @@ impl Indexer {
         Indexer { store: Store::new(cache) }
     }
 
-    pub fn index(&self, tree: &Tree, project: &Project) -> Result<Index> {
+    pub fn index(&self, tree: &Tree, project: &Project) -> Result<Arc<Index>> {
         let t = std::time::Instant::now();
         let graph = Graph::build(tree, project, &self.store)?;
         eprintln!("graph {:?} {} files {} entities {} uses", t.elapsed(), graph.files.len(), graph.files.iter().map(|f| f.facts.entities.len()).sum::<usize>(), graph.files.iter().map(|f| f.facts.uses.len()).sum::<usize>());
@@ -35,22 +37,29 @@ impl Indexer {
         eprintln!("program {:?}", t.elapsed());
         let units: Vec<UnitId> = graph.units().collect();
         let start = || (Search::new(&program), Startup::new(&program));
-        let units = units.into_par_iter().map_init(start, |(search, startup), unit| summarise(&program, unit, search, startup)).collect();
+        let units = units.into_par_iter().map_init(start, |(search, startup), unit| summarise(&program, project, unit, search, startup)).collect();
         eprintln!("units {:?}", t.elapsed());
-        Ok(Index { paths: graph.files.iter().map(|file| file.path.clone()).collect(), units })
+        let built = (0..graph.files.len() as FileId).filter(|&file| graph.file(file).built).collect();
+        Ok(Arc::new(Index { paths: graph.files.iter().map(|file| file.path.clone()).collect(), built, units }))
     }
 }
 
-fn summarise(program: &Program, unit: UnitId, search: &mut Search, startup: &mut Startup) -> Summary {
+fn summarise(program: &Program, project: &Project, unit: UnitId, search: &mut Search, startup: &mut Startup) -> Summary {
     let (table, graph) = (program.table, program.table.graph);
     let sources = &graph.sources[unit.0 as usize];
-    let mut entities = sources.iter().flat_map(|&file| table.entities(file));
+    let entities = || sources.iter().flat_map(|&file| table.entities(file));
+    let needs = search.needs(unit);
+    let is_read = |directory: &&Text| search.visible.files.iter().any(|&file| path::is_within(&graph.file(file).path, directory) && !sources.contains(&file));
+    let read_directories = project.units[unit.0 as usize].include_directories.iter().filter(is_read).cloned().collect();
     Summary {
-        needs: search.needs(unit),
+        needs,
+        read_directories,
+        has_code: sources.iter().any(|&file| graph.file(file).includes.iter().any(|inclusion| graph.file(inclusion.file).built))
+            || entities().any(|(_, entity)| entity.is(Flags::DEFINED) || entity.kind == Kind::Expansion),
         registrations: startup.registrations(sources),
         generated: generated_includes(graph, sources, &mut search.scratch),
         partly_unread: sources.iter().any(|&file| graph.file(file).nature == Nature::Unread),
-        defines_main: entities.any(|(_, entity)| {
+        defines_main: entities().any(|(_, entity)| {
             entity.name == const { Name::of(b"main") } && entity.kind == Kind::Function && entity.is(Flags::DEFINED)
         }),
     }

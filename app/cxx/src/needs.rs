@@ -96,8 +96,9 @@ impl<'a> Search<'a> {
         let suppliers = &self.program.providers.sets[supply.set as usize];
         // A guess at the suppliers rules none of them out, even if the unit itself is among them.
         if !(supply.certain && suppliers.contains(&self.unit)) {
+            let defined_in = id.filter(|_| certain).and_then(|id| self.program.defining_file(id));
             let symbol = id.map(|id| Symbol::of(self.program.table, id));
-            self.needs.push(Need { suppliers: suppliers.iter().copied().filter(|&unit| unit != self.unit).collect(), certain, used, symbol });
+            self.needs.push(Need { suppliers: suppliers.iter().copied().filter(|&unit| unit != self.unit).collect(), certain, used, symbol, defined_in });
         } else {
             self.examples.insert(supply.set, if certain { EXAMPLES } else { 0 });
         }

@@ -26,6 +26,11 @@ impl<'a> Program<'a> {
         Program { table, shapes, providers, generators, edges }
     }
 
+    pub fn defining_file(&self, id: EntityId) -> Option<FileId> {
+        let [definition] = self.providers.definitions(self.table, &self.shapes, id)[..] else { return None };
+        Some(self.table.graph.file(self.table.file_of(definition)).context)
+    }
+
     /// `scratch` is overwritten.
     pub fn file_edges(&self, file: FileId, scratch: &mut Reach) -> &Edges {
         self.edges[file as usize].get_or_init(|| Edges::new(self, file, scratch))
