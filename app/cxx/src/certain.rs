@@ -7,9 +7,7 @@ use crate::name::Name;
 use crate::table::EntityId;
 
 impl Linker<'_> {
-    pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found) {
-        let table = self.program.table;
-        let arguments = used.role.arguments();
+    pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found, has_factory: bool) { let table = self.program.table; let arguments = used.role.arguments();
         let Some(&first) = found.entities.first() else {
             return self.unresolved(user, used, found);
         };
@@ -33,9 +31,10 @@ impl Linker<'_> {
             _ => {
                 let Some(class) = self.resolver.class_named(found, false) else { return };
                 match (table.entity(class).kind, arguments) {
-                    (Kind::GeneratedClass, _) if used.role == Role::TYPE_ARGUMENT => self.add(Step::Certain(class)),
+                    (Kind::GeneratedClass, _) if used.role == Role::TYPE_ARGUMENT || (user.kind == Kind::Class && used.role == Role::VALUE) => self.add(Step::Certain(class)),
                     (Kind::Class, Some(arguments)) => self.construct(class, arguments),
-                    (Kind::Class, None) if used.role == Role::TYPE_ARGUMENT => self.identity(class),
+                    (Kind::Class, None) if used.role == Role::TYPE_ARGUMENT && has_factory => self.construct(class, Role::ANY_ARGUMENTS),
+(Kind::Class, None) if used.role == Role::TYPE_ARGUMENT => self.identity(class),
                     _ => {}
                 }
             }
@@ -54,8 +53,9 @@ impl Linker<'_> {
                 }
             }
             (Some(class), Form::Qualified) if BUILDERS.contains(&used.name) => self.add(Step::Certain(class)),
-            (Some(_), _) => {}
-            (None, Form::Dot | Form::Arrow) if !user.is(Flags::TEMPLATE) => {
+            (Some(class), Form::Dot) if table.entity(class).kind == Kind::GeneratedClass && named.members.is_empty() => self.add(Step::Certain(class)),
+(Some(_), _) => {}
+            (None, Form::Dot | Form::Arrow) if !user.is(Flags::TEMPLATE) && !self.program.generators.names.contains(&used.name) => {
                 let candidates: Ids = self.resolver.visible(named.members).collect();
                 let is_symbol = |&id: &EntityId| table.entity(id).is(Flags::DISTINCTIVE) && self.program.providers.of(id).exists();
                 if candidates.iter().all(is_symbol) {
@@ -82,30 +82,40 @@ impl Linker<'_> {
                 kind => kind == Kind::GeneratedFunction,
             }
         });
-        let Some(&first) = candidates.first() else { return };
-        let (chosen, supply) = (table.entity(first), providers.of(first));
+        // An inline overload that passes its arguments on to another needs what that one does.
+let forwards = |id: EntityId| {
+    let entity = table.entity(id);
+    let name = if entity.name == Name::CONSTRUCTOR { table.class_of(id).map_or(entity.name, |class| table.entity(class).name) } else { entity.name };
+    entity.is(Flags::DEFINED) && table.uses(id).iter().any(|used| used.name == name && used.role.arguments().is_some())
+};
+if candidates.iter().any(|&id| providers.of(id).exists()) { candidates.retain(|id| !forwards(*id)); }
+let Some(&first) = candidates.first() else { return }; let (chosen, supply) = (table.entity(first), providers.of(first));
         let is_alike = |&id: &EntityId| {
             let entity = table.entity(id);
             let same_code = entity.signature == chosen.signature && table.scope_path(id) == table.scope_path(first);
             !(dispatched && entity.is(Flags::VIRTUAL)) && providers.of(id) == supply && (supply.exists() || same_code)
         };
-        if candidates.iter().all(is_alike) {
-            self.add(Step::Certain(first));
-        }
+        if candidates.iter().all(is_alike) { self.add(Step::Certain(first)); }
+let result = |&id: &EntityId| self.resolver.class_behind(id, false).filter(|&class| !table.entity(id).is(Flags::INDIRECT) && table.entity(class).kind == Kind::Class);
+if let Some(class) = result(&first).filter(|&class| candidates.iter().all(|id| result(id) == Some(class))) {
+    self.run_destructor(class);
+}
     }
 
     fn construct(&mut self, class: EntityId, arguments: u8) {
-        let constructors = self.resolver.own_members(class, Name::CONSTRUCTOR).collect();
-        self.call(constructors, arguments, false);
-        self.destroy(class);
-    }
+        let constructors: Ids = self.resolver.own_members(class, Name::CONSTRUCTOR).collect();
+let is_inline = constructors.is_empty() || constructors.iter().any(|&id| self.program.table.entity(id).is(Flags::DEFINED));
+self.call(constructors, arguments, false);
+if is_inline { self.destroy(class); } else { self.run_destructor(class); } }
+
+fn run_destructor(&mut self, class: EntityId) -> Option<EntityId> {
+ let destructor = self.resolver.own_members(class, Name::DESTRUCTOR).next()?;
+ self.add(Step::Certain(destructor));
+ Some(destructor)
+}
 
     fn destroy(&mut self, class: EntityId) {
-        let destructor = self.resolver.own_members(class, Name::DESTRUCTOR).next();
-        if let Some(destructor) = destructor {
-            self.add(Step::Certain(destructor));
-        }
-        if destructor.is_none_or(|id| self.program.table.entity(id).is(Flags::DEFINED)) {
+        if self.run_destructor(class).is_none_or(|id| self.program.table.entity(id).is(Flags::DEFINED)) {
             self.add(Step::Certain(class));
         }
     }
@@ -136,8 +146,11 @@ impl Linker<'_> {
         }
     }
 
-    pub fn dependent_dialect(&mut self, used: &Use) {
-        let table = self.program.table;
+    /// What the code generated from a record needs: the interfaces that it lists, and its dependent dialects.
+pub fn record(&mut self, used: &Use, found: &Found) { let table = self.program.table;
+if let [record] = found.entities[..] && table.ids(table.file_of(record)).contains(&(record + 1)) && table.entity(record + 1).kind == Kind::GeneratedInterface && table.entity(record).is(Flags::DEFINED) {
+ self.add(Step::Certain(record + 1));
+}
         if used.role == Role::TYPE_ARGUMENT {
             let mut classes = table.named(used.name).free.iter().filter(|entry| table.entity(entry.id).kind == Kind::GeneratedClass);
             if let (Some(only), None) = (classes.next(), classes.next()) {

@@ -160,25 +160,36 @@ impl Linker<'_> {
                 self.add(Step::Certain(class));
             }
         }
-        let runs = entity.is(Flags::DEFINED) && !entity.is(Flags::CONDITIONAL) && entity.kind != Kind::Macro;
+        let runs = (entity.is(Flags::DEFINED) || entity.kind == Kind::Class) && !entity.is(Flags::CONDITIONAL) && entity.kind != Kind::Macro;
         let found = std::mem::take(&mut self.resolver.found);
-        for (used, meaning) in uses.iter().zip(&found) {
+        let is_factory = |&id: &EntityId| table.entity(id).is(Flags::FACTORY);
+let has_factory = uses.iter().any(|used| used.role == Role::TYPE_ARGUMENT) && found.iter().any(|found| matches!(&found.entities[..], [only] if is_factory(only)));
+for (used, meaning) in uses.iter().zip(&found) {
             self.line = entity.line + u32::from(used.line);
             let macros = self.macros(used);
             for &id in &macros {
                 self.add(Step::Possible(Node::new(id, false)));
             }
             self.possible(entity, used, meaning, &found, !macros.is_empty());
-            if entity.kind == Kind::Record {
-                self.dependent_dialect(used);
-            } else if runs && macros.is_empty() && self.is_compiled(used, uses) {
-                self.certain(entity, used, meaning);
-            }
+            let is_compiled = runs && macros.is_empty() && self.is_compiled(used, uses);
+if meaning.entities.is_empty() { self.pass_group(used, is_compiled); }
+if entity.kind == Kind::Record { self.record(used, meaning); } else if is_compiled { self.certain(entity, used, meaning, has_factory); }
         }
         self.resolver.found = found;
     }
 
-    fn macros(&self, used: &Use) -> Ids {
+    fn pass_group(&mut self, used: &Use, is_compiled: bool) {
+ let program = self.program;
+ for &input in program.generators.groups.get(&used.name).into_iter().flatten() {
+   if self.resolver.sees(input) {
+   for (id, _) in program.table.entities(input).filter(|(_, entity)| entity.kind == Kind::GeneratedFunction) {
+      self.add(Step::Possible(Node::new(id, false)));
+      if is_compiled { self.add(Step::Certain(id)); }
+   } }
+ }
+}
+
+fn macros(&self, used: &Use) -> Ids {
         match used.form {
             Form::Plain => self.resolver.visible(in_scope(self.program.table.named(used.name).free, MACROS)).collect(),
             _ => Ids::new(),

@@ -99,7 +99,7 @@ pub(crate) struct Flags(u16);
 
 bitflags::bitflags! {
     impl Flags: u16 {
-        /// A function with a body, or a variable with storage.
+        /// A function with a body, a variable with storage, a macro that is not empty, or an interface with a verifier.
         const DEFINED = 1;
         /// Each user compiles a copy of its own.
         const INLINE = 1 << 1;
@@ -119,6 +119,8 @@ bitflags::bitflags! {
         const EXPLICIT = 1 << 12;
         /// A name so long that code we cannot see is unlikely to have it too.
         const DISTINCTIVE = 1 << 13;
+        /// A template that constructs one of its type parameters.
+        const FACTORY = 1 << 14;
     }
 }
 
@@ -152,6 +154,8 @@ pub(crate) struct Type {
 
 impl Type {
     pub const UNKNOWN: Type = Type::of(Slot::NONE);
+    /// That of a template's or macro's parameter.
+    pub const PARAMETER: Type = Type { dot: Slot::NONE, arrow: Slot::SPECIAL };
 
     pub const fn of(slot: Slot) -> Type {
         Type { dot: slot, arrow: slot }

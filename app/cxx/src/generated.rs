@@ -3,7 +3,7 @@
 use cmedic_tree::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::Kind;
+use crate::facts::{Form, Kind};
 use crate::graph::{FileId, Graph, Nature, Reach};
 use crate::name::Name;
 use crate::project::UnitId;
@@ -25,7 +25,14 @@ pub(crate) struct Generators {
     pub compiled: Vec<Vec<Compiled>>,
     /// For a generated header whose names we cannot foresee, the units that may define what it declares.
     pub opaque: FxHashMap<FileId, Supply>,
+/// The TableGen inputs whose passes each generated function registers.
+pub groups: FxHashMap<Name, Vec<FileId>>,
+/// The names that occur in the C++ inside TableGen files, which generated classes may therefore have as members.
+pub names: FxHashSet<Name>,
 }
+
+/// The backend gives it to each operation whose result types it can work out, provided that it is included.
+const IMPLIED_INTERFACE: Name = Name::of(b"InferTypeOpInterface");
 
 fn input_of(graph: &Graph, output: FileId) -> Option<FileId> {
     let file = graph.file(output);
@@ -58,7 +65,14 @@ impl Generators {
                     if !seen.insert((input, defines)) {
                         continue;
                     }
-                    // An input's parts are the files beside it that it includes, unless they are inputs themselves.
+                    if defines {
+
+parts.fill(graph, [input], |_| true);
+let seen = parts.files.iter().flat_map(|&part| table.entities(part));
+let interfaces = seen.filter(|(_, entity)| entity.kind == Kind::GeneratedInterface && entity.name == IMPLIED_INTERFACE);
+compiled[unit.0 as usize].extend(interfaces.map(|(record, _)| Compiled { record, file, line: inclusion.line, defines: false }));
+}
+// An input's parts are the files beside it that it includes, unless they are inputs themselves.
                     let directory = path::parent(&graph.file(input).path);
                     parts.fill(graph, [input], |part| {
                         !inputs.contains(&part.file) && path::is_within(&graph.file(part.file).path, directory)
@@ -71,8 +85,8 @@ impl Generators {
                             if chosen {
                                 add_unit(selectors.entry(record).or_default(), unit);
                             }
-                            if chosen || entity.key == Name::NONE {
-                                let defines = chosen || (defines && part == input);
+                            if chosen || defines || entity.key == Name::NONE {
+let defines = chosen || (defines && entity.key == Name::NONE);
                                 compiled[unit.0 as usize].push(Compiled { record, file, line: inclusion.line, defines });
                             }
                         }
@@ -100,6 +114,12 @@ impl Generators {
         }
         let outputs = 0..graph.files.len() as FileId;
         let opaque = outputs.filter_map(|output| Some((output, *opaque_inputs.get(&input_of(graph, output)?)?))).collect();
-        Generators { compiled, opaque }
+        let mut groups: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
+for (output, file) in (0..).zip(&graph.files) {
+ if let Some((group, input)) = file.group.zip(input_of(graph, output)) { groups.entry(group).or_default().push(input); }
+}
+let tablegen = graph.files.iter().filter(|file| file.nature == Nature::TableGen);
+let names = tablegen.flat_map(|file| &file.facts.uses).filter(|used| used.form == Form::Plain).map(|used| used.name).collect();
+Generators { compiled, opaque, groups, names }
     }
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::facts::{Facts, Include};
+use crate::name::Name;
 use crate::project::{Generated, Project, Text, UnitId};
 use crate::scan::Language;
 use crate::store::Store;
@@ -39,7 +40,9 @@ pub(crate) struct File {
     pub blob: Option<BlobId>,
     /// Made during the build.
     pub built: bool,
-    pub facts: Arc<Facts>,
+    /// The function, if it has one, that registers all the passes of its TableGen input.
+pub group: Option<Name>,
+pub facts: Arc<Facts>,
     pub includes: Vec<Inclusion>,
     /// The file whose declarations it sees: itself or, for a fragment, its first includer.
     pub context: FileId,
@@ -173,7 +176,7 @@ impl Builder<'_> {
         let path = Text::from(path);
         let built = matches!(self.generated.get(&*path), Some(Generated::TableGen { .. } | Generated::Opaque));
         self.ids.insert(path.clone(), id);
-        self.files.push(File { path, nature, blob, built, facts: Arc::default(), includes: Vec::new(), context, search });
+        self.files.push(File { path, nature, blob, built, group: None, facts: Arc::default(), includes: Vec::new(), context, search });
         id
     }
 
@@ -200,8 +203,9 @@ impl Builder<'_> {
 
     fn follow_includes(&mut self, file: usize) -> Result<()> {
         let (path, facts) = (self.files[file].path.clone(), self.files[file].facts.clone());
-        if let Some(Generated::TableGen { input, include_directories }) = self.generated.get(&*path) {
-            let search = self.add_search(include_directories);
+        if let Some(Generated::TableGen { input, include_directories, group }) = self.generated.get(&*path) {
+            self.files[file].group = group.as_ref().map(|group| Name::of(format!("register{group}Passes").as_bytes()));
+let search = self.add_search(include_directories);
             let found = self.find(input, false, Some(file), search)?;
             self.files[file].includes.extend(found.map(|file| Inclusion { file, line: 0, live: false }));
         }

@@ -51,6 +51,10 @@ pub struct Registration {
     pub object: Symbol,
     /// Its source defines no function that others could call, so it exists to be loaded.
     pub standalone: bool,
+/// The variable, or function with a static, that it ends up in.
+pub registry: Symbol,
+/// The units that define the registry. None does if it is inline.
+pub keepers: smallvec::SmallVec<[UnitId; 2]>,
 }
 
 /// A file that is made during the build, and how a source comes to include it.

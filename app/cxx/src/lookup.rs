@@ -93,7 +93,9 @@ impl<'a> Resolver<'a> {
         self.found.get(slot.index()?)
     }
 
-    pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl Iterator<Item = EntityId> {
+    pub fn sees(&self, file: FileId) -> bool { self.visible.contains(file) }
+
+pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl Iterator<Item = EntityId> {
         entries.into_iter().filter(|entry| self.visible.contains(entry.file)).map(|entry| entry.id).take(MAX_CANDIDATES)
     }
 

@@ -30,7 +30,9 @@ pub enum Generated {
     /// Written while configuring, with these contents.
     Configured(Text),
     /// Made during the build from a TableGen file.
-    TableGen { input: Text, include_directories: Vec<Text> },
+    TableGen { input: Text, include_directories: Vec<Text>,
+/// The backend's `-name`, which names a group of passes.
+group: Option<Text> },
     /// Made during the build in some other way.
     Opaque,
 }

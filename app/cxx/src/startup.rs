@@ -6,9 +6,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::edges::Step;
-use crate::facts::{Entity, Flags, Kind};
+use crate::facts::{Entity, Flags, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Place, Registration, Symbol};
+use crate::name::Name;
 use crate::program::Program;
 use crate::table::EntityId;
 
@@ -19,7 +20,7 @@ pub(crate) struct Startup<'a> {
     program: &'a Program<'a>,
     scratch: Reach,
     /// By function and the calls left.
-    known: FxHashMap<(EntityId, u8), bool>,
+    known: FxHashMap<(EntityId, u8), Option<EntityId>>,
 }
 
 impl<'a> Startup<'a> {
@@ -35,45 +36,50 @@ impl<'a> Startup<'a> {
             let is_global = |&(id, entity): &(EntityId, &Entity)| {
                 entity.kind == Kind::Variable && entity.is(Flags::DEFINED) && table.class_of(id).is_none()
             };
-            let Some((id, entity)) = table.entities(file).filter(is_global).find(|&(id, _)| self.calls_state(id, MAX_CALLS)) else {
+            let mut globals = table.entities(file).filter(is_global);
+let Some((id, entity, state)) = globals.find_map(|(id, entity)| Some((id, entity, self.state_called_by(id, MAX_CALLS)?))) else {
                 continue;
             };
             let exports = |(id, entity): (EntityId, &Entity)| {
-                let is_function = entity.kind == Kind::Function && entity.is(Flags::DEFINED) && table.class_of(id).is_none();
+                let is_exported = entity.kind == Kind::Function || (entity.kind == Kind::Variable && entity.owner != Slot::NONE);
+let is_definition = is_exported && entity.is(Flags::DEFINED) && table.class_of(id).is_none();
                 let is_local_method = program.shapes.owner(id).is_some_and(|owner| owner.is_in(table, file));
-                is_function && !is_local_method && program.providers.is_symbol(table, id)
+                entity.kind == Kind::Expansion || (is_definition && !is_local_method && program.providers.is_symbol(table, id))
             };
-            let standalone = !table.entities(file).any(exports);
-            found.push(Registration { at: Place { file, line: entity.line }, object: Symbol::of(table, id), standalone });
+            let mut keepers = program.providers.sets[program.providers.of(state).set as usize].clone();
+keepers.extend(program.providers.owners[table.file_of(state) as usize].iter().copied());
+let standalone = !table.entities(file).any(exports);
+            found.push(Registration { at: Place { file, line: entity.line }, object: Symbol::of(table, id), standalone, registry: Symbol::of(table, state), keepers });
         }
         found
     }
 
-    fn calls_state(&mut self, caller: EntityId, calls: u8) -> bool {
+    fn state_called_by(&mut self, caller: EntityId, calls: u8) -> Option<EntityId> {
         let table = self.program.table;
-        self.program.edges(caller, &mut self.scratch).iter().any(|edge| match edge.step {
-            Step::Certain(id) => match table.entity(id) {
+        self.program.edges(caller, &mut self.scratch).iter().find_map(|edge| {
+            let Step::Certain(id) = edge.step else { return None };
+            let entity = table.entity(id);
+            match entity.kind {
                 // Taking a variable's address in an initialiser changes nothing.
-                entity if entity.kind == Kind::Variable => calls < MAX_CALLS && !entity.is(Flags::CONST),
-                entity if entity.kind == Kind::Function => entity.name != crate::name::Name::DESTRUCTOR && self.has_state(id, calls),
-                _ => false,
-            },
-            _ => false,
+                Kind::Variable if calls < MAX_CALLS && !entity.is(Flags::CONST) => Some(id),
+                Kind::Function if calls > 0 && entity.name != Name::DESTRUCTOR => self.state_of(id, calls),
+                _ => None,
+            }
         })
     }
 
-    fn has_state(&mut self, function: EntityId, calls: u8) -> bool {
+    fn state_of(&mut self, function: EntityId, calls: u8) -> Option<EntityId> {
         let (program, table) = (self.program, self.program.table);
-        if calls == 0 {
-            return false;
-        }
         if let Some(&known) = self.known.get(&(function, calls)) {
             return known;
         }
         let mut bodies = program.providers.definitions(table, &program.shapes, function);
         bodies.push(function);
-        let answer = bodies.into_iter().any(|body| table.entity(body).is(Flags::STATEFUL) || self.calls_state(body, calls - 1));
-        self.known.insert((function, calls), answer);
-        answer
+        let state = bodies.into_iter().find_map(|body| match table.entity(body).is(Flags::STATEFUL) {
+            true => Some(body),
+            false => self.state_called_by(body, calls - 1),
+        });
+        self.known.insert((function, calls), state);
+        state
     }
 }

@@ -71,7 +71,9 @@ impl Linking {
         self.units[target.0 as usize].iter().map(|&unit| self.index.unit(unit))
     }
 
-    /// The needs of a target's code that it does not meet itself.
+    pub fn units(&self, target: TargetId) -> &[UnitId] { &self.units[target.0 as usize] }
+
+/// The needs of a target's code that it does not meet itself.
     pub fn needs(&self, target: TargetId) -> impl Iterator<Item = &Need> {
         let own = &self.units[target.0 as usize];
         let all = self.summaries(target).flat_map(|summary| &summary.needs);

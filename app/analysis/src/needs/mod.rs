@@ -10,11 +10,12 @@ use std::sync::Arc;
 
 use cmedic_cmake::Platform;
 use cmedic_cmake::model::{Target, TargetId, TargetKind};
-use cmedic_cxx::{Index, Indexer, Need, Place, Symbol};
+use cmedic_cxx::{Index, Indexer, Need, Place, Registration, Symbol, UnitId};
 use cmedic_tree::path;
 pub use linking::Linking;
 pub use order::Order;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 pub use removal::{Loss, Wants};
 
 use crate::error::Error;
@@ -26,6 +27,8 @@ pub struct Needs {
     pub index: Arc<Index>,
     /// For each sound build, by name.
     linkings: Vec<(String, Linking)>,
+/// For each unit that keeps a registry, something that is registered in it.
+registries: FxHashMap<UnitId, Registration>,
 }
 
 /// Whether the index might read a file, for [`Rule::reads`](crate::rules::Rule). Anything can be included, in principle.
@@ -44,7 +47,12 @@ impl Needs {
             let linkings = builds.par_iter().zip(units).map(|(build, units)| {
                 Ok((build.name().to_owned(), Linking::new(build, index.clone(), units, project.units.len())?))
             });
-            Ok(Self { linkings: linkings.collect::<Result<_, Error>>()?, index })
+            let linkings = linkings.collect::<Result<_, Error>>()?;
+let mut registries = FxHashMap::default();
+for registration in (0..project.units.len() as u32).flat_map(|unit| &index.unit(UnitId(unit)).registrations) {
+ registration.keepers.iter().for_each(|&unit| _ = registries.entry(unit).or_insert_with(|| registration.clone()));
+}
+Ok(Self { index, linkings, registries })
         })
     }
 
@@ -59,15 +67,23 @@ impl Needs {
         self.index.files().any(|reached| reached == file)
     }
 
-    /// Whether the library's own objects register anything at start-up, such as an option or a pass.
+    /// Whether the library's own objects register anything at start-up, such as an option or a pass, or keep the
+/// registry that others register in.
     pub fn registers(&self, build: &Build, library: TargetId) -> bool {
-        self.linking(build).summaries(library).any(|summary| !summary.registrations.is_empty())
-    }
+        self.linking(build).summaries(library).any(|summary| !summary.registrations.is_empty()) || self.registry(build, library).is_some() }
+
+fn registry(&self, build: &Build, library: TargetId) -> Option<&Registration> {
+self.linking(build).units(library).iter().find_map(|unit| self.registries.get(unit)) }
 
     /// One of the things that a library registers at start-up.
     pub fn registration(&self, snapshot: &Snapshot, build: &Build, library: TargetId) -> Result<Option<Related>, Error> {
         let mut registrations = self.linking(build).summaries(library).flat_map(|summary| &summary.registrations);
-        let Some(first) = registrations.next() else { return Ok(None) };
+        let Some(first) = registrations.next() else {
+let Some(Registration { registry, .. }) = self.registry(build, library) else { return Ok(None) };
+let name = self.quote(snapshot, Some(registry), registry.declared)?.unwrap_or_else(|| "the registry".to_owned());
+let message = format!("`{}` keeps {name}, which is filled at start-up", build.model[library].name);
+return Ok(Some(Related { location: self.locate(snapshot, registry.declared)?, message }));
+};
         let object = self.quote(snapshot, Some(&first.object), first.at)?.unwrap_or_else(|| "an object".to_owned());
         let message = format!("`{}` registers {object} at start-up", build.model[library].name);
         Ok(Some(Related { location: self.locate(snapshot, first.at)?, message }))

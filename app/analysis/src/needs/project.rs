@@ -60,5 +60,7 @@ fn generated_by(command: &CustomCommand) -> Generated {
     let Some(input) = words().filter(|word| word.ends_with(".td")).find_map(in_tree) else { return Generated::Opaque };
     let separate = words().zip(words().skip(1)).filter(|(flag, _)| *flag == "-I").map(|(_, directory)| directory);
     let directories = separate.chain(words().filter_map(|word| word.strip_prefix("-I")));
-    Generated::TableGen { input, include_directories: directories.filter_map(in_tree).collect() }
+    let named = words().skip_while(|word| !matches!(*word, "-name" | "--name")).nth(1);
+let group = named.or_else(|| words().find_map(|word| word.trim_start_matches('-').strip_prefix("name="))).map(Text::from);
+Generated::TableGen { input, include_directories: directories.filter_map(in_tree).collect(), group }
 }

@@ -144,7 +144,12 @@ impl<'a> Walker<'a> {
                 return Type::UNKNOWN;
             }
             _ => match writer.local(token.name) {
-                // A variable of an earlier block may have hidden a function of the same name.
+                Some(Type::PARAMETER) => {
+ writer.constructs_parameter |= self.role(index, state).arguments().is_some();
+ return Type::UNKNOWN;
+}
+Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
+// A variable of an earlier block may have hidden a function of the same name.
                 Some(_) if stream.kind(index + 1) == Tok::OpenParen => {
                     guard = Slot::SPECIAL;
                     (Form::Plain, Slot::NONE)

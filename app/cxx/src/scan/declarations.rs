@@ -63,7 +63,7 @@ fn write_macro(define: &Define, walker: &mut Walker, writer: &mut Writer) {
     let mut body = define.tokens.clone();
     if define.has_parameters {
         for index in walker.stream.level(body.start + 1) {
-            writer.declare_local(walker.stream.get(index).name, Type::UNKNOWN);
+            writer.declare_local(walker.stream.get(index).name, Type::PARAMETER);
         }
         body.start = walker.stream.skip(body.start);
     }
@@ -124,7 +124,7 @@ impl Parser<'_> {
                 entity.flags |= Flags::TEMPLATE;
                 let ends = matches!(self.stream.kind(parameter + 1), Tok::Comma | Tok::CloseAngle | Tok::Assign);
                 if ends && self.stream.kind(parameter - 1) != Tok::Assign && self.stream.kind(parameter - 1) != Tok::Colons {
-                    self.writer.declare_local(self.stream.get(parameter).name, Type::UNKNOWN);
+                    self.writer.declare_local(self.stream.get(parameter).name, Type::PARAMETER);
                 }
             }
             self.walk(open + 1..self.stream.skip(open) - 1);

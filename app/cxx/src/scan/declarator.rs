@@ -322,5 +322,5 @@ impl Parser<'_> {
 fn stem(word: &[u8]) -> Option<Name> {
     let start = 1 + word.get(1..)?.iter().position(u8::is_ascii_uppercase)?;
     let end = word.iter().rposition(u8::is_ascii_uppercase)?;
-    (start < end).then(|| Name::of(&word[start..end]))
+    (start + 3 < end).then(|| Name::of(&word[start..end]))
 }

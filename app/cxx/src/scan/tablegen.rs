@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::lexer::Lexer;
 use super::writer::Writer;
-use crate::facts::{Entity, Facts, Form, Include, Kind, Role, Scope, Slot};
+use crate::facts::{Entity, Facts, Flags, Form, Include, Kind, Role, Scope, Slot};
 use crate::name::{Name, is_word_byte, words};
 
 const MAX_NAMESPACE_DEPTH: usize = 16;
@@ -91,7 +91,10 @@ impl<'a> Reader<'a> {
                 self.record = Some(Record { entity, word, parent: &[], first_text: None, depth: self.depth, open: true });
                 self.field = &[];
             }
-            (Token::Mark(b'='), Token::Word(field)) => self.field = field,
+            (Token::Mark(b'='), Token::Word(field)) => {
+self.field = field;
+if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") { record.entity.flags |= Flags::DEFINED; }
+}
             (Token::Mark(b'{'), _) => self.depth += 1,
             (Token::Mark(mark @ (b'}' | b';')), _) => {
                 self.depth = self.depth.saturating_sub(usize::from(mark == b'}'));
@@ -139,7 +142,14 @@ impl<'a> Reader<'a> {
             _ => Role::VALUE,
         };
         let could_be_code = |word: &&[u8]| word.iter().any(u8::is_ascii_uppercase) || role != Role::VALUE;
-        for word in words(text).filter(could_be_code) {
+        if self.field == b"assemblyFormat" {
+  for directive in text.split_str("custom<").skip(1).filter_map(|rest| words(rest).next()) {
+    for verb in [b"parse", b"print"] {
+        writer.add(Name::of(&[verb, directive].concat()), Form::Plain, Slot::NONE, role, Slot::NONE, line);
+    }
+  }
+}
+for word in words(text).filter(could_be_code) {
             writer.add(Name::of(word), Form::Plain, Slot::NONE, role, Slot::NONE, line);
         }
     }
@@ -149,6 +159,7 @@ impl<'a> Reader<'a> {
         let is_pass = !word.is_empty() && (parent.ends_with(b"Pass") || parent.ends_with(b"PassBase"));
         if is_pass {
             entity.key = Name::of(&word.to_ascii_uppercase());
+writer.add(Name::of(b"registerPass"), Form::Plain, Slot::NONE, Role::VALUE, Slot::NONE, entity.line);
         }
         writer.finish(entity);
         let mut generate = |kind: Kind, parts: &[&[u8]]| {
@@ -158,7 +169,11 @@ impl<'a> Reader<'a> {
         let given = first_text.filter(|text| text.first().is_some_and(u8::is_ascii_uppercase));
         match given.filter(|text| text.iter().all(|&byte| is_word_byte(byte))) {
             _ if word.is_empty() || parent.contains_str("Case") => {}
-            _ if is_pass => generate(Kind::GeneratedFunction, &[b"create", word]),
+            _ if is_pass => {
+generate(Kind::GeneratedFunction, &[b"create", word]);
+generate(Kind::GeneratedFunction, &[b"register", word]);
+generate(Kind::GeneratedFunction, &[b"register", word, b"Pass"]);
+}
             _ if parent == b"Dialect" => generate(Kind::GeneratedClass, &[&word.replace("_", "")]),
             Some(name) if parent.contains_str("Interface") => generate(Kind::GeneratedInterface, &[name]),
             Some(name) if parent.contains_str("Enum") => {

@@ -9,7 +9,9 @@ const RECENT_SLOTS: usize = 1024;
 
 pub(super) struct Writer {
     pub facts: Facts,
-    first_use: usize,
+    /// The current entity has called a parameter of its template.
+pub constructs_parameter: bool,
+first_use: usize,
     line: u32,
     /// Where uses were last written, by hash. Missing a repeat costs only space.
     recent: Vec<u32>,
@@ -20,7 +22,7 @@ pub(super) struct Writer {
 impl Writer {
     pub fn new(mut facts: Facts) -> Self {
         facts.scopes.push(Scope::FILE);
-        Writer { facts, first_use: 0, line: 0, recent: vec![0; RECENT_SLOTS], locals: FxHashMap::default() }
+        Writer { facts, constructs_parameter: false, first_use: 0, line: 0, recent: vec![0; RECENT_SLOTS], locals: FxHashMap::default() }
     }
 
     /// Starts an entity. The uses written from now on are its own, until [`Writer::finish`] files it.
@@ -42,7 +44,8 @@ impl Writer {
         }
     }
 
-    pub fn finish(&mut self, entity: Entity) {
+    pub fn finish(&mut self, mut entity: Entity) {
+entity.flags.set(Flags::FACTORY, std::mem::take(&mut self.constructs_parameter));
         self.facts.entities.push(entity);
     }
 
