@@ -1,19 +1,36 @@
 //! Decides which uses have one reading only, and so surely need what they name.
 
-use crate::edges::{Linker, Step};
+use crate::edges::Linker;
 use crate::facts::{Entity, Flags, Form, Kind, Role, Use};
 use crate::lookup::{Found, Ids};
 use crate::name::Name;
 use crate::table::EntityId;
 
 impl Linker<'_> {
-    pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found, has_factory: bool) { let table = self.program.table; let arguments = used.role.arguments();
+    pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found, later: (&[Use], &[Found]), has_factory: bool) {
+        let table = self.program.table;
+        let arguments = used.role.arguments();
         let Some(&first) = found.entities.first() else {
             return self.unresolved(user, used, found);
         };
+        let is_doubtful = found.doubtful
+            && (!table.entity(first).is(Flags::DISTINCTIVE) || self.program.generators.names.contains(&used.name));
         match table.entity(first).kind {
             Kind::Function | Kind::GeneratedFunction => {
-                let Some(arguments) = arguments.filter(|_| !found.doubtful) else { return };
+                if is_doubtful {
+                    return;
+                }
+                // Without a call, its address is taken.
+                let arguments = match arguments {
+                    Some(arguments) => arguments,
+                    None if used.role == Role::VALUE
+                        && table.entity(first).is(Flags::DISTINCTIVE)
+                        && table.class_of(first).is_none() =>
+                    {
+                        Role::ANY_ARGUMENTS
+                    }
+                    None => return,
+                };
                 let mut candidates = found.entities.clone();
                 if used.form == Form::Plain && table.class_of(first).is_none() {
                     candidates = self.resolver.visible(table.named(used.name).free).collect();
@@ -23,18 +40,31 @@ impl Linker<'_> {
             Kind::Variable => {
                 let entity = table.entity(first);
                 let is_field = table.class_of(first).is_some() && !entity.is(Flags::STATIC);
-                if !is_field && !found.doubtful && !entity.is(Flags::INLINE) || entity.is(Flags::STATIC) && !entity.is(Flags::CONST) {
-                    self.add(Step::Certain(first));
+                if !is_field && !is_doubtful && !entity.is(Flags::INLINE)
+                    || entity.is(Flags::STATIC) && !entity.is(Flags::CONST)
+                {
+                    self.add_certain(first);
                 }
             }
             _ if matches!(used.form, Form::Dot | Form::Arrow) => {}
             _ => {
                 let Some(class) = self.resolver.class_named(found, false) else { return };
                 match (table.entity(class).kind, arguments) {
-                    (Kind::GeneratedClass, _) if used.role == Role::TYPE_ARGUMENT || (user.kind == Kind::Class && used.role == Role::VALUE) => self.add(Step::Certain(class)),
-                    (Kind::Class, Some(arguments)) => self.construct(class, arguments),
-                    (Kind::Class, None) if used.role == Role::TYPE_ARGUMENT && has_factory => self.construct(class, Role::ANY_ARGUMENTS),
-(Kind::Class, None) if used.role == Role::TYPE_ARGUMENT => self.identity(class),
+                    (Kind::GeneratedClass, _)
+                        if used.role == Role::TYPE_ARGUMENT
+                            || (used.role == Role::VALUE && user.kind == Kind::Expansion) =>
+                    {
+                        self.add_certain(class)
+                    }
+                    (Kind::Class, Some(1)) if self.is_copied(class, used, later) => self.destroy(class),
+                    (Kind::Class, Some(arguments)) => {
+                        self.construct(class, arguments);
+                        self.entry_point(class);
+                    }
+                    (Kind::Class, None) if used.role.is_type_argument() && has_factory => {
+                        self.construct(class, Role::ANY_ARGUMENTS)
+                    }
+                    (Kind::Class, None) if used.role.is_type_argument() => self.identity(class),
                     _ => {}
                 }
             }
@@ -49,15 +79,22 @@ impl Linker<'_> {
             (Some(class), _) if table.entity(class).kind == Kind::GeneratedInterface => {
                 let is_method = |other: &Use| other.name == used.name && other.role.arguments().is_some();
                 if table.uses(table.record_of(class)).iter().any(is_method) {
-                    self.add(Step::Certain(class));
+                    self.add_certain(class);
                 }
             }
-            (Some(class), Form::Qualified) if BUILDERS.contains(&used.name) => self.add(Step::Certain(class)),
-            (Some(class), Form::Dot) if table.entity(class).kind == Kind::GeneratedClass && named.members.is_empty() => self.add(Step::Certain(class)),
-(Some(_), _) => {}
-            (None, Form::Dot | Form::Arrow) if !user.is(Flags::TEMPLATE) && !self.program.generators.names.contains(&used.name) => {
+            (Some(class), Form::Qualified) if BUILDERS.contains(&used.name) => self.add_certain(class),
+            (Some(class), Form::Dot)
+                if table.entity(class).kind == Kind::GeneratedClass && named.members.is_empty() =>
+            {
+                self.add_certain(class)
+            }
+            (Some(_), _) => {}
+            (None, Form::Dot | Form::Arrow)
+                if !user.is(Flags::TEMPLATE) && !self.program.generators.names.contains(&used.name) =>
+            {
                 let candidates: Ids = self.resolver.visible(named.members).collect();
-                let is_symbol = |&id: &EntityId| table.entity(id).is(Flags::DISTINCTIVE) && self.program.providers.of(id).exists();
+                let is_symbol =
+                    |&id: &EntityId| table.entity(id).is(Flags::DISTINCTIVE) && self.program.providers.of(id).exists();
                 if candidates.iter().all(is_symbol) {
                     self.call(candidates, arguments, true);
                 }
@@ -83,56 +120,102 @@ impl Linker<'_> {
             }
         });
         // An inline overload that passes its arguments on to another needs what that one does.
-let forwards = |id: EntityId| {
-    let entity = table.entity(id);
-    let name = if entity.name == Name::CONSTRUCTOR { table.class_of(id).map_or(entity.name, |class| table.entity(class).name) } else { entity.name };
-    entity.is(Flags::DEFINED) && table.uses(id).iter().any(|used| used.name == name && used.role.arguments().is_some())
-};
-if candidates.iter().any(|&id| providers.of(id).exists()) { candidates.retain(|id| !forwards(*id)); }
-let Some(&first) = candidates.first() else { return }; let (chosen, supply) = (table.entity(first), providers.of(first));
+        let forwards = |id: EntityId| {
+            let entity = table.entity(id);
+            let name = if entity.name == Name::CONSTRUCTOR {
+                table.class_of(id).map_or(entity.name, |class| table.entity(class).name)
+            } else {
+                entity.name
+            };
+            entity.is(Flags::DEFINED)
+                && table.uses(id).iter().any(|used| {
+                    used.name == name
+                        && matches!(used.form, Form::Plain | Form::Qualified)
+                        && used.role.arguments().is_some()
+                })
+        };
+        if candidates.iter().any(|&id| providers.of(id).exists()) {
+            candidates.retain(|id| !forwards(*id));
+        }
+        let Some(&first) = candidates.first() else { return };
+        let (chosen, supply) = (table.entity(first), providers.of(first));
         let is_alike = |&id: &EntityId| {
             let entity = table.entity(id);
             let same_code = entity.signature == chosen.signature && table.scope_path(id) == table.scope_path(first);
             !(dispatched && entity.is(Flags::VIRTUAL)) && providers.of(id) == supply && (supply.exists() || same_code)
         };
-        if candidates.iter().all(is_alike) { self.add(Step::Certain(first)); }
-let result = |&id: &EntityId| self.resolver.class_behind(id, false).filter(|&class| !table.entity(id).is(Flags::INDIRECT) && table.entity(class).kind == Kind::Class);
-if let Some(class) = result(&first).filter(|&class| candidates.iter().all(|id| result(id) == Some(class))) {
-    self.run_destructor(class);
-}
+        if candidates.iter().all(is_alike) {
+            self.add_certain(first);
+        }
+        let result = |&id: &EntityId| {
+            self.resolver
+                .class_behind(id, false)
+                .filter(|&class| !table.entity(id).is(Flags::INDIRECT) && table.entity(class).kind == Kind::Class)
+        };
+        if let Some(class) = result(&first).filter(|&class| candidates.iter().all(|id| result(id) == Some(class))) {
+            self.run_destructor(class);
+        }
+    }
+
+    /// Whether the last use on the line gives an object of the class, which makes its construction a copy.
+    fn is_copied(&self, class: EntityId, used: &Use, (uses, found): (&[Use], &[Found])) -> bool {
+        let on_line = uses.iter().zip(found).take(16).take_while(|(other, _)| other.line == used.line);
+        on_line.last().is_some_and(|(_, found)| self.resolver.class_named(found, false) == Some(class))
     }
 
     fn construct(&mut self, class: EntityId, arguments: u8) {
         let constructors: Ids = self.resolver.own_members(class, Name::CONSTRUCTOR).collect();
-let is_inline = constructors.is_empty() || constructors.iter().any(|&id| self.program.table.entity(id).is(Flags::DEFINED));
-self.call(constructors, arguments, false);
-if is_inline { self.destroy(class); } else { self.run_destructor(class); } }
+        let is_inline =
+            constructors.is_empty() || constructors.iter().any(|&id| self.program.table.entity(id).is(Flags::DEFINED));
+        self.call(constructors, arguments, false);
+        if is_inline {
+            self.destroy(class);
+        } else {
+            self.run_destructor(class);
+        }
+    }
 
-fn run_destructor(&mut self, class: EntityId) -> Option<EntityId> {
- let destructor = self.resolver.own_members(class, Name::DESTRUCTOR).next()?;
- self.add(Step::Certain(destructor));
- Some(destructor)
-}
+    fn run_destructor(&mut self, class: EntityId) -> Option<EntityId> {
+        let destructor = self.resolver.own_members(class, Name::DESTRUCTOR).next()?;
+        self.add_certain(destructor);
+        Some(destructor)
+    }
 
     fn destroy(&mut self, class: EntityId) {
         if self.run_destructor(class).is_none_or(|id| self.program.table.entity(id).is(Flags::DEFINED)) {
-            self.add(Step::Certain(class));
+            self.add_certain(class);
         }
     }
 
     /// What a class's own constructors and destructor need: its table of virtual functions, its bases and its fields.
     pub fn parts(&mut self, class: EntityId, members: &[EntityId]) {
         let (table, program) = (self.program.table, self.program);
-        let live = || members.iter().map(|&id| (id, table.entity(id))).filter(|(_, entity)| !entity.is(Flags::CONDITIONAL));
-        if let Some((key, _)) = live().find(|&(id, entity)| entity.is(Flags::VIRTUAL) && program.providers.of(id).exists()) {
-            self.add(Step::Certain(key));
+        let live =
+            || members.iter().map(|&id| (id, table.entity(id))).filter(|(_, entity)| !entity.is(Flags::CONDITIONAL));
+        if let Some((key, _)) =
+            live().find(|&(id, entity)| entity.is(Flags::VIRTUAL) && program.providers.of(id).exists())
+        {
+            self.add_certain(key);
         }
         let is_field = |entity: &Entity| entity.kind == Kind::Variable && !entity.is(Flags::STATIC | Flags::INDIRECT);
         let fields = live().filter(|(_, entity)| is_field(entity)).map(|(id, _)| id);
         for part in program.shapes.bases(class).iter().flatten().copied().chain(fields) {
-            if let Some(part) = self.resolver.class_behind(part, false).filter(|&part| table.entity(part).kind == Kind::Class) {
+            if let Some(part) =
+                self.resolver.class_behind(part, false).filter(|&part| table.entity(part).kind == Kind::Class)
+            {
                 self.destroy(part);
             }
+        }
+    }
+
+    /// An object with one method called `run`, such as a pass, is made in order to be run.
+    fn entry_point(&mut self, class: EntityId) {
+        let methods: Ids = self.resolver.own_members(class, const { Name::of(b"run") }).collect();
+        if let [only] = methods[..]
+            && self.program.providers.of(only).exists()
+            && !self.program.table.entity(only).is(Flags::VIRTUAL)
+        {
+            self.add_certain(only);
         }
     }
 
@@ -141,20 +224,26 @@ fn run_destructor(&mut self, class: EntityId) -> Option<EntityId> {
         for name in IDENTITIES {
             let tag = self.resolver.own_members(class, name).next();
             if let Some(tag) = tag.filter(|&id| self.program.table.entity(id).kind == Kind::Variable) {
-                self.add(Step::Certain(tag));
+                self.add_certain(tag);
             }
         }
     }
 
     /// What the code generated from a record needs: the interfaces that it lists, and its dependent dialects.
-pub fn record(&mut self, used: &Use, found: &Found) { let table = self.program.table;
-if let [record] = found.entities[..] && table.ids(table.file_of(record)).contains(&(record + 1)) && table.entity(record + 1).kind == Kind::GeneratedInterface && table.entity(record).is(Flags::DEFINED) {
- self.add(Step::Certain(record + 1));
-}
+    pub fn record(&mut self, used: &Use, found: &Found) {
+        let table = self.program.table;
+        if let [record] = found.entities[..]
+            && table.ids(table.file_of(record)).contains(&(record + 1))
+            && table.entity(record + 1).kind == Kind::GeneratedInterface
+            && table.entity(record).is(Flags::DEFINED)
+        {
+            self.add_certain(record + 1);
+        }
         if used.role == Role::TYPE_ARGUMENT {
-            let mut classes = table.named(used.name).free.iter().filter(|entry| table.entity(entry.id).kind == Kind::GeneratedClass);
+            let mut classes =
+                table.named(used.name).free.iter().filter(|entry| table.entity(entry.id).kind == Kind::GeneratedClass);
             if let (Some(only), None) = (classes.next(), classes.next()) {
-                self.add(Step::Certain(only.id));
+                self.add_certain(only.id);
             }
         }
     }

@@ -35,7 +35,8 @@ impl Node {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    Certain(EntityId),
+    /// If this branch of the file's `#if`s is compiled.
+    Certain(EntityId, Slot),
     Possible(Node),
     /// Taken by value if the entity that holds the edge was: from an alias to its class, or a class to its base.
     Alike(EntityId),
@@ -48,7 +49,7 @@ pub(crate) enum Step {
     Loose(Name),
     /// The same, where it follows `.` or `->`.
     LooseMember(Name),
-    /// The first letters of a pasted name.
+    /// The first letters or the stem of a pasted name.
     Pasted(Name),
 }
 
@@ -76,7 +77,16 @@ impl Edges {
         let mut members: Vec<_> = ids.clone().filter_map(|id| Some((table.class_of(id)?, id))).collect();
         members.sort_unstable();
         let resolver = Resolver::new(table, Some(&program.shapes), file, reach);
-        let mut linker = Linker { program, resolver, members, out: Edges::default(), seen: FxHashSet::default(), line: 0, id: 0 };
+        let mut linker = Linker {
+            program,
+            resolver,
+            members,
+            out: Edges::default(),
+            seen: FxHashSet::default(),
+            line: 0,
+            id: 0,
+            branch: Slot::NONE,
+        };
         let is_header = table.graph.file(file).nature == Nature::Header;
         for (id, entity) in table.entities(file) {
             linker.out.starts.push(linker.out.edges.len() as u32);
@@ -86,7 +96,11 @@ impl Edges {
                 && !entity.is(Flags::TEMPLATE)
                 && !entity.flags.contains(Flags::INLINE | Flags::CONST)
                 && table.class_of(id).is_none();
-            if is_header && (initialised || table.uses(id).iter().any(|used| used.form == Form::Pasted)) {
+            if is_header
+                && (initialised
+                    || entity.is(Flags::KEPT)
+                    || table.uses(id).iter().any(|used| used.form == Form::Pasted))
+            {
                 linker.out.roots.push(id);
             }
         }
@@ -110,9 +124,13 @@ pub(crate) struct Linker<'a> {
     seen: FxHashSet<(EntityId, Step)>,
     id: EntityId,
     line: u32,
+    branch: Slot,
 }
 
 impl Linker<'_> {
+    pub fn add_certain(&mut self, id: EntityId) {
+        self.add(Step::Certain(id, self.branch));
+    }
     pub fn add(&mut self, step: Step) {
         if self.seen.insert((self.id, step)) {
             self.out.edges.push(Edge { step, line: self.line });
@@ -120,12 +138,13 @@ impl Linker<'_> {
     }
 
     fn members_of(&self, class: EntityId) -> Range<usize> {
-        self.members.partition_point(|member| member.0 < class)..self.members.partition_point(|member| member.0 <= class)
+        self.members.partition_point(|member| member.0 < class)
+            ..self.members.partition_point(|member| member.0 <= class)
     }
 
     fn entity(&mut self, id: EntityId, entity: &Entity) {
         let (table, program) = (self.program.table, self.program);
-        (self.id, self.line) = (id, entity.line);
+        (self.id, self.line, self.branch) = (id, entity.line, Slot::NONE);
         if self.seen.capacity() > 512 {
             self.seen = FxHashSet::default();
         }
@@ -136,6 +155,7 @@ impl Linker<'_> {
         }
         match entity.kind {
             Kind::Class => self.class(id, entity),
+            Kind::Expansion => self.add(Step::Pasted(entity.key)),
             Kind::GeneratedClass | Kind::GeneratedInterface | Kind::GeneratedFunction => {
                 self.add(Step::Possible(Node::new(table.record_of(id), false)));
             }
@@ -148,7 +168,7 @@ impl Linker<'_> {
                 if let [definition] = inline[..]
                     && !program.providers.of(id).exists()
                 {
-                    self.add(Step::Certain(definition));
+                    self.add_certain(definition);
                 }
             }
             _ => {}
@@ -157,54 +177,70 @@ impl Linker<'_> {
             let makes = [Name::CONSTRUCTOR, Name::DESTRUCTOR].contains(&entity.name);
             self.add(Step::Possible(Node::new(class, makes || entity.is(Flags::VIRTUAL))));
             if makes && !entity.is(Flags::CONDITIONAL) {
-                self.add(Step::Certain(class));
+                self.add_certain(class);
             }
         }
-        let runs = (entity.is(Flags::DEFINED) || entity.kind == Kind::Class) && !entity.is(Flags::CONDITIONAL) && entity.kind != Kind::Macro;
+        let runs = entity.is(Flags::DEFINED) && entity.kind != Kind::Macro
+            || matches!(entity.kind, Kind::Class | Kind::Expansion);
         let found = std::mem::take(&mut self.resolver.found);
         let is_factory = |&id: &EntityId| table.entity(id).is(Flags::FACTORY);
-let has_factory = uses.iter().any(|used| used.role == Role::TYPE_ARGUMENT) && found.iter().any(|found| matches!(&found.entities[..], [only] if is_factory(only)));
-for (used, meaning) in uses.iter().zip(&found) {
+        let has_factory = uses.iter().any(|used| used.role.is_type_argument())
+            && found.iter().any(|found| matches!(&found.entities[..], [only] if is_factory(only)));
+        for (index, (used, meaning)) in uses.iter().zip(&found).enumerate() {
             self.line = entity.line + u32::from(used.line);
             let macros = self.macros(used);
             for &id in &macros {
                 self.add(Step::Possible(Node::new(id, false)));
             }
             self.possible(entity, used, meaning, &found, !macros.is_empty());
-            let is_compiled = runs && macros.is_empty() && self.is_compiled(used, uses);
-if meaning.entities.is_empty() { self.pass_group(used, is_compiled); }
-if entity.kind == Kind::Record { self.record(used, meaning); } else if is_compiled { self.certain(entity, used, meaning, has_factory); }
+            let branch = self.branch_of(used, uses).filter(|_| runs && macros.is_empty());
+            let is_compiled = branch.is_some();
+            self.branch = branch.unwrap_or(Slot::NONE);
+            if meaning.entities.is_empty() {
+                self.pass_group(used, is_compiled);
+            }
+            if entity.kind == Kind::Record {
+                self.record(used, meaning);
+            } else if is_compiled {
+                self.certain(entity, used, meaning, (&uses[index + 1..], &found[index + 1..]), has_factory);
+            }
         }
         self.resolver.found = found;
     }
 
     fn pass_group(&mut self, used: &Use, is_compiled: bool) {
- let program = self.program;
- for &input in program.generators.groups.get(&used.name).into_iter().flatten() {
-   if self.resolver.sees(input) {
-   for (id, _) in program.table.entities(input).filter(|(_, entity)| entity.kind == Kind::GeneratedFunction) {
-      self.add(Step::Possible(Node::new(id, false)));
-      if is_compiled { self.add(Step::Certain(id)); }
-   } }
- }
-}
+        let program = self.program;
+        for &input in program.generators.groups.get(&used.name).into_iter().flatten() {
+            if self.resolver.sees(input) {
+                for (id, _) in
+                    program.table.entities(input).filter(|(_, entity)| entity.kind == Kind::GeneratedFunction)
+                {
+                    self.add(Step::Possible(Node::new(id, false)));
+                    if is_compiled {
+                        self.add_certain(id);
+                    }
+                }
+            }
+        }
+    }
 
-fn macros(&self, used: &Use) -> Ids {
+    fn macros(&self, used: &Use) -> Ids {
         match used.form {
             Form::Plain => self.resolver.visible(in_scope(self.program.table.named(used.name).free, MACROS)).collect(),
             _ => Ids::new(),
         }
     }
 
+    /// The branch on which it depends whether a use is compiled, if it depends on nothing else.
     /// A macro's arguments count as compiled where the macro has one meaning, whatever the settings.
-    fn is_compiled(&self, used: &Use, uses: &[Use]) -> bool {
-        let Some(guard) = used.guard.index() else { return used.guard == Slot::NONE };
+    fn branch_of(&self, used: &Use, uses: &[Use]) -> Option<Slot> {
+        let Some(guard) = used.guard.macro_use() else { return used.guard.branch() };
         let macros = self.macros(&uses[guard]);
         let is_plain = |&id: &EntityId| {
             let flags = self.program.table.entity(id).flags;
             flags.contains(Flags::DEFINED) && !flags.contains(Flags::CONDITIONAL)
         };
-        uses[guard].guard == Slot::NONE && macros.len() == 1 && macros.iter().all(is_plain)
+        uses[guard].guard.branch().filter(|_| macros.len() == 1 && macros.iter().all(is_plain))
     }
 
     fn class(&mut self, id: EntityId, class: &Entity) {
@@ -248,7 +284,11 @@ fn macros(&self, used: &Use) -> Ids {
         for &id in found.entities.iter().filter(|&&id| !any_fits || fits(id)) {
             let kind = table.entity(id).kind;
             let is_type = matches!(kind, Kind::Class | Kind::Forward | Kind::Alias);
-            self.add(if passes_on && by_value { Step::Alike(id) } else { Step::Possible(Node::new(id, by_value && is_type)) });
+            self.add(if passes_on && by_value {
+                Step::Alike(id)
+            } else {
+                Step::Possible(Node::new(id, by_value && is_type))
+            });
         }
         if let Some(class) = found.generated {
             self.add(Step::Possible(Node::new(class, false)));
@@ -261,7 +301,8 @@ fn macros(&self, used: &Use) -> Ids {
             Form::Dot | Form::Arrow => self.add(Step::LooseMember(used.name)),
             Form::Plain if arguments.is_some() && found.entities.first().is_some_and(is_free_function) => {
                 // The arguments' namespaces are searched too.
-                let others: Ids = self.resolver.visible(named.free).filter(is_free_function).filter(|&id| fits(id)).collect();
+                let others: Ids =
+                    self.resolver.visible(named.free).filter(is_free_function).filter(|&id| fits(id)).collect();
                 others.into_iter().for_each(|id| self.add(Step::Possible(Node::new(id, false))));
                 if user.is(Flags::TEMPLATE) {
                     self.add(Step::Loose(used.name));
@@ -272,10 +313,12 @@ fn macros(&self, used: &Use) -> Ids {
             _ => {
                 let namespaces = used.on.index().map_or(&[][..], |left| &earlier[left].namespaces);
                 for &namespace in namespaces.iter().filter(|_| used.form == Form::Qualified) {
-                    let generators: Ids = self.resolver.visible(in_scope(table.named(GENERATORS).free, namespace)).collect();
+                    let generators: Ids =
+                        self.resolver.visible(in_scope(table.named(GENERATORS).free, namespace)).collect();
                     generators.into_iter().for_each(|id| self.add(Step::Possible(Node::new(id, false))));
                 }
-                let foreign = used.form == Form::Qualified && used.on.index().is_some_and(|left| table.uses(self.id)[left].name == STD);
+                let foreign = used.form == Form::Qualified
+                    && used.on.index().is_some_and(|left| table.uses(self.id)[left].name == STD);
                 if !foreign && (!named.free.is_empty() || !named.members.is_empty()) {
                     self.add(Step::Loose(used.name));
                 }

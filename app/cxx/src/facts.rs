@@ -13,6 +13,24 @@ pub(crate) struct Facts {
     pub entities: Vec<Entity>,
     /// Those of each entity lie together, in the order of the entities.
     pub uses: Vec<Use>,
+    pub branches: Vec<Branch>,
+    /// The expressions of the branches, one after another.
+    pub conditions: String,
+    /// Of all the above.
+    pub digest: u64,
+}
+
+/// One branch of an `#if` whose outcome depends on more than the file.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Branch {
+    /// The branch that it lies in.
+    pub parent: Slot,
+    /// The branch of the same `#if` that comes before it.
+    pub earlier: Slot,
+    pub line: u32,
+    /// Where its expression ends in [`Facts::conditions`].
+    pub end: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +54,23 @@ impl Facts {
             let marks = head.as_bytes().first()?;
             Some(Include { path, line: head.get(1..)?.parse().ok()?, quoted: marks & 1 != 0, live: marks & 2 != 0 })
         })
+    }
+
+    pub fn condition(&self, branch: usize) -> &str {
+        let start = branch.checked_sub(1).map_or(0, |earlier| self.branches[earlier].end as usize);
+        &self.conditions[start..self.branches[branch].end as usize]
+    }
+
+    pub fn tables(&self) -> [&[u8]; 6] {
+        use bytemuck::cast_slice;
+        [
+            self.includes.as_bytes(),
+            cast_slice(&self.scopes),
+            cast_slice(&self.entities),
+            cast_slice(&self.uses),
+            cast_slice(&self.branches),
+            self.conditions.as_bytes(),
+        ]
     }
 
     pub fn use_range(&self, entity: usize) -> std::ops::Range<usize> {
@@ -121,17 +156,19 @@ bitflags::bitflags! {
         const DISTINCTIVE = 1 << 13;
         /// A template that constructs one of its type parameters.
         const FACTORY = 1 << 14;
+        /// An inline function that may be compiled even where nothing calls it, for a debugger's sake.
+        const KEPT = 1 << 15;
     }
 }
 
-/// One of an entity's uses, by position, or a mark that stands in for one.
+/// The position of one of an entity's uses or of a file's branches, or a mark that stands in for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Slot(pub u16);
 
 impl Slot {
     pub const NONE: Slot = Slot(u16::MAX);
-    /// As a receiver, `this`; as a qualifier, a leading `::`; as a guard, code that might not be compiled.
+    /// As a receiver, `this`; as a qualifier, a leading `::`; as a branch, one that we cannot decide.
     pub const SPECIAL: Slot = Slot(u16::MAX - 1);
 
     /// A use too far into its entity to be counted can no longer be referred to.
@@ -141,6 +178,43 @@ impl Slot {
 
     pub fn index(self) -> Option<usize> {
         (self.0 < Slot::SPECIAL.0).then_some(usize::from(self.0))
+    }
+}
+
+/// What decides whether a use is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Guard(u16);
+
+impl Guard {
+    pub const ALWAYS: Guard = Guard(Slot::NONE.0);
+    pub const UNKNOWN: Guard = Guard(Slot::SPECIAL.0);
+    const FIRST_BRANCH: u16 = 0xc000;
+
+    /// Among the arguments of the macro that this use names.
+    pub fn in_macro(used: Slot) -> Guard {
+        if used.0 < Guard::FIRST_BRANCH { Guard(used.0) } else { Guard::UNKNOWN }
+    }
+
+    pub fn in_branch(branch: Slot) -> Guard {
+        if branch == Slot::NONE {
+            Guard::ALWAYS
+        } else {
+            Guard(branch.0.saturating_add(Guard::FIRST_BRANCH).min(Guard::UNKNOWN.0))
+        }
+    }
+
+    pub fn macro_use(self) -> Option<usize> {
+        (self.0 < Guard::FIRST_BRANCH).then_some(self.0.into())
+    }
+
+    /// [`Slot::NONE`] outside every `#if`.
+    pub fn branch(self) -> Option<Slot> {
+        match self {
+            Guard::ALWAYS => Some(Slot::NONE),
+            Guard::UNKNOWN => None,
+            _ => self.0.checked_sub(Guard::FIRST_BRANCH).map(Slot),
+        }
     }
 }
 
@@ -170,7 +244,7 @@ pub(crate) struct Entity {
     ///
     /// A declared function: its name without the first and last word. An `extern "C"` definition: its first letters.
     /// An expansion: its first argument. A macro: what follows its last underscore. A record: its name in capitals.
-    /// A class: the path of the scope that it opens.
+    /// A class: the path of the scope that it opens. An operator: its name if it turns out to be no member.
     pub key: Name,
     pub scope: u32,
     pub line: u32,
@@ -183,7 +257,7 @@ pub(crate) struct Entity {
     pub kind: Kind,
     pub min_arguments: u8,
     pub max_arguments: u8,
-    /// A digest of the parameters' types, to tell overloads apart.
+    /// A digest of the parameters' types, to tell overloads apart. For a constant macro, its value.
     pub signature: u8,
 }
 
@@ -223,9 +297,15 @@ impl Role {
     /// An explicit template argument of a call.
     pub const TYPE_ARGUMENT: Role = Role(253);
     pub const BASE: Role = Role(254);
+    /// An explicit template argument of a function called `add...`, which may only note the type's name.
+    pub const ADDED_TYPE: Role = Role(255);
 
     pub fn call(arguments: u8) -> Role {
         Role(arguments.min(Role::ANY_ARGUMENTS))
+    }
+
+    pub fn is_type_argument(self) -> bool {
+        self == Role::TYPE_ARGUMENT || self == Role::ADDED_TYPE
     }
 
     pub fn arguments(self) -> Option<u8> {
@@ -239,8 +319,7 @@ pub(crate) struct Use {
     pub name: Name,
     /// The qualifier or receiver, always an earlier use.
     pub on: Slot,
-    /// The macro among whose arguments this stands.
-    pub guard: Slot,
+    pub guard: Guard,
     /// Lines below the entity's own.
     pub line: u16,
     pub form: Form,

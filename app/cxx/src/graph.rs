@@ -40,9 +40,11 @@ pub(crate) struct File {
     pub blob: Option<BlobId>,
     /// Made during the build.
     pub built: bool,
+    /// Written while configuring.
+    pub configured: bool,
     /// The function, if it has one, that registers all the passes of its TableGen input.
-pub group: Option<Name>,
-pub facts: Arc<Facts>,
+    pub group: Option<Name>,
+    pub facts: Arc<Facts>,
     pub includes: Vec<Inclusion>,
     /// The file whose declarations it sees: itself or, for a fragment, its first includer.
     pub context: FileId,
@@ -121,6 +123,15 @@ impl Graph {
         &self.files[id as usize]
     }
 
+    /// Each file's place in the order of their paths. Unlike that of their numbers, it stays when another file comes or goes.
+    pub fn ranks(&self) -> Vec<u32> {
+        let mut order: Vec<usize> = (0..self.files.len()).collect();
+        order.par_sort_unstable_by_key(|&file| &self.files[file].path);
+        let mut ranks = vec![0; order.len()];
+        (0..).zip(order).for_each(|(rank, file)| ranks[file] = rank);
+        ranks
+    }
+
     pub fn units(&self) -> impl Iterator<Item = UnitId> + use<> {
         (0..self.sources.len() as u32).map(UnitId)
     }
@@ -128,25 +139,49 @@ impl Graph {
     /// The sources of a unit with the fragments that they include: the code that is compiled for it alone.
     pub fn own_files(&self, unit: UnitId, reach: &mut Reach) {
         let sources = self.sources[unit.0 as usize].iter().copied();
-        reach.fill(self, sources, |inclusion| matches!(self.file(inclusion.file).nature, Nature::Fragment | Nature::Source));
+        reach.fill(self, sources, |inclusion| {
+            matches!(self.file(inclusion.file).nature, Nature::Fragment | Nature::Source)
+        });
     }
 }
 
 impl File {
+    pub fn language(&self) -> Option<Language> {
+        match self.nature {
+            Nature::Unread => None,
+            Nature::TableGen => Some(Language::TableGen),
+            _ => Some(Language::Cxx),
+        }
+    }
+
     fn load(&mut self, tree: &Tree, generated: &FxHashMap<&str, &Generated>, store: &Store) -> Result<()> {
-        let language = if self.nature == Nature::TableGen { Language::TableGen } else { Language::Cxx };
-        match (generated.get(&*self.path), self.blob) {
-            _ if self.nature == Nature::Unread => {}
-            (Some(Generated::Configured(text)), Some(blob)) => {
-                self.facts = store.facts(blob, language, || Ok(text.as_bytes().to_vec().into()))?;
-            }
-            (_, Some(blob)) => {
-                self.facts = store.facts(blob, language, || Ok(tree.read(&self.path)?.unwrap_or_else(|| Vec::new().into())))?;
-            }
-            (_, None) => {}
+        if let Some((blob, language)) = self.blob.zip(self.language()) {
+            self.facts = facts_of(tree, &self.path, generated.get(&*self.path).copied(), blob, language, store)?;
         }
         Ok(())
     }
+}
+
+pub(crate) fn blob_of(tree: &Tree, file: &str, generated: Option<&Generated>) -> Result<Option<BlobId>> {
+    match generated {
+        Some(Generated::Configured(text)) => BlobId::of(text.as_bytes()).map(Some),
+        None if !file.starts_with('/') => tree.blob_id(file),
+        _ => Ok(None),
+    }
+}
+
+pub(crate) fn facts_of(
+    tree: &Tree,
+    file: &str,
+    generated: Option<&Generated>,
+    blob: BlobId,
+    language: Language,
+    store: &Store,
+) -> Result<Arc<Facts>> {
+    store.facts(blob, language, || match generated {
+        Some(Generated::Configured(text)) => Ok(text.as_bytes().to_vec().into()),
+        _ => Ok(tree.read(file)?.unwrap_or_default()),
+    })
 }
 
 impl Builder<'_> {
@@ -175,8 +210,20 @@ impl Builder<'_> {
         let context = from.filter(|_| nature == Nature::Fragment).map_or(id, |from| self.files[from].context);
         let path = Text::from(path);
         let built = matches!(self.generated.get(&*path), Some(Generated::TableGen { .. } | Generated::Opaque));
+        let configured = matches!(self.generated.get(&*path), Some(Generated::Configured(_)));
         self.ids.insert(path.clone(), id);
-        self.files.push(File { path, nature, blob, built, group: None, facts: Arc::default(), includes: Vec::new(), context, search });
+        self.files.push(File {
+            path,
+            nature,
+            blob,
+            built,
+            configured,
+            group: None,
+            facts: Arc::default(),
+            includes: Vec::new(),
+            context,
+            search,
+        });
         id
     }
 
@@ -184,20 +231,15 @@ impl Builder<'_> {
         if let Some(&id) = self.ids.get(file) {
             return Ok(Some(id));
         }
-        let (nature, blob) = match self.generated.get(file) {
-            Some(Generated::Configured(text)) => (nature_of(file, is_source), Some(BlobId::of(text.as_bytes())?)),
-            Some(_) => (Nature::Unread, None),
-            None if file.starts_with('/') => return Ok(None),
-            None => match self.tree.blob_id(file)? {
-                Some(blob) => (nature_of(file, is_source), Some(blob)),
-                None => {
-                    if !self.searched.contains(path::parent(file)) {
-                        self.searched.insert(path::parent(file).to_owned());
-                    }
-                    return Ok(None);
-                }
-            },
-        };
+        let generated = self.generated.get(file).copied();
+        let blob = blob_of(self.tree, file, generated)?;
+        if blob.is_none() && generated.is_none() {
+            if !file.starts_with('/') && !self.searched.contains(path::parent(file)) {
+                self.searched.insert(path::parent(file).to_owned());
+            }
+            return Ok(None);
+        }
+        let nature = if blob.is_some() { nature_of(file, is_source) } else { Nature::Unread };
         Ok(Some(self.add(file, nature, blob, from, search)))
     }
 
@@ -205,7 +247,7 @@ impl Builder<'_> {
         let (path, facts) = (self.files[file].path.clone(), self.files[file].facts.clone());
         if let Some(Generated::TableGen { input, include_directories, group }) = self.generated.get(&*path) {
             self.files[file].group = group.as_ref().map(|group| Name::of(format!("register{group}Passes").as_bytes()));
-let search = self.add_search(include_directories);
+            let search = self.add_search(include_directories);
             let found = self.find(input, false, Some(file), search)?;
             self.files[file].includes.extend(found.map(|file| Inclusion { file, line: 0, live: false }));
         }
@@ -265,7 +307,12 @@ impl Reach {
         }
     }
 
-    pub fn fill(&mut self, graph: &Graph, roots: impl IntoIterator<Item = FileId>, follows: impl Fn(&Inclusion) -> bool) {
+    pub fn fill(
+        &mut self,
+        graph: &Graph,
+        roots: impl IntoIterator<Item = FileId>,
+        follows: impl Fn(&Inclusion) -> bool,
+    ) {
         for file in self.files.drain(..) {
             self.member[file as usize] = false;
         }

@@ -22,6 +22,8 @@ pub struct Summary {
     pub generated: Vec<GeneratedInclude>,
     /// Some source is generated, absent or in another language, so the unit may need or supply anything.
     pub partly_unread: bool,
+    /// A source includes generated code whose uses we cannot foresee, so the unit may need anything.
+    pub has_opaque_code: bool,
     pub defines_main: bool,
     /// It defines some function or variable, unlike a source that is there because CMake asks for one.
     pub has_code: bool,
@@ -51,10 +53,10 @@ pub struct Registration {
     pub object: Symbol,
     /// Its source defines no function that others could call, so it exists to be loaded.
     pub standalone: bool,
-/// The variable, or function with a static, that it ends up in.
-pub registry: Symbol,
-/// The units that define the registry. None does if it is inline.
-pub keepers: smallvec::SmallVec<[UnitId; 2]>,
+    /// The variable, or function with a static, that it ends up in.
+    pub registry: Symbol,
+    /// The units that define the registry. None does if it is inline.
+    pub keepers: smallvec::SmallVec<[UnitId; 2]>,
 }
 
 /// A file that is made during the build, and how a source comes to include it.
@@ -84,6 +86,39 @@ pub struct Symbol {
     names: [u32; 4],
 }
 
+impl Summary {
+    /// Fails if a file or unit that it mentions has no new number.
+    pub(crate) fn renumber(
+        &mut self,
+        file: impl Fn(u32) -> Option<u32>,
+        unit: impl Fn(UnitId) -> Option<UnitId>,
+    ) -> Option<()> {
+        let mut files: Vec<&mut u32> = Vec::new();
+        let mut units: Vec<&mut UnitId> = Vec::new();
+        for need in &mut self.needs {
+            files.push(&mut need.used.file);
+            files.extend(
+                need.symbol.as_mut().map(|symbol| &mut symbol.declared.file).into_iter().chain(&mut need.defined_in),
+            );
+            units.extend(&mut need.suppliers);
+        }
+        for Registration { at, object, registry, keepers, .. } in &mut self.registrations {
+            files.extend([&mut at.file, &mut object.declared.file, &mut registry.declared.file]);
+            units.extend(keepers);
+        }
+        for GeneratedInclude { file, from, at, .. } in &mut self.generated {
+            files.extend([file, &mut from.file, &mut at.file]);
+        }
+        for number in files {
+            *number = file(*number)?;
+        }
+        for number in units {
+            *number = unit(*number)?;
+        }
+        Some(())
+    }
+}
+
 impl Symbol {
     pub(crate) fn of(table: &Table, id: EntityId) -> Symbol {
         let (facts, index) = table.locate(id);
@@ -103,10 +138,10 @@ impl Symbol {
             let mut all = texts.iter().flat_map(|text| words(text));
             all.find(|word| Name::of(word) == name).map(|word| String::from_utf8_lossy(word).into_owned())
         };
-        let scopes = symbol.names[1..].iter().rev().filter(|&&name| name != 0);
+        let scopes = self.names[1..].iter().rev().filter(|&&name| name != 0);
         let mut parts: Vec<String> = scopes.filter_map(|&name| find(Name(name))).collect();
         let class = parts.last().cloned().unwrap_or_default();
-        parts.push(match Name(symbol.names[0]) {
+        parts.push(match Name(self.names[0]) {
             Name::CONSTRUCTOR => class,
             Name::DESTRUCTOR => format!("~{class}"),
             Name::OPERATOR => "operator".to_owned(),

@@ -7,6 +7,7 @@
 //! and what *possibly* is. An [`Index`] depends only on the tree and the [`Project`], never on the cache.
 
 mod certain;
+mod conditions;
 mod edges;
 mod facts;
 mod generated;
@@ -21,10 +22,12 @@ mod project;
 mod providers;
 mod scan;
 mod shapes;
+mod snapshot;
 mod startup;
 mod store;
+mod summarise;
 mod table;
 
 pub use index::{GeneratedInclude, Index, Need, Place, Registration, Summary, Symbol};
 pub use indexer::Indexer;
-pub use project::{Generated, Project, Text, Unit, UnitId};
+pub use project::{Definition, Generated, Meaning, Project, Text, Unit, UnitId};

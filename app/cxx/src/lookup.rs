@@ -58,7 +58,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn surroundings(&self, id: EntityId) -> Surroundings {
-        let classes: Ids = std::iter::successors(self.table.class_of(id), |&class| self.table.class_of(class)).collect();
+        let classes: Ids =
+            std::iter::successors(self.table.class_of(id), |&class| self.table.class_of(class)).collect();
         Surroundings { namespace: self.table.scope_path(classes.last().copied().unwrap_or(id)), classes }
     }
 
@@ -93,9 +94,11 @@ impl<'a> Resolver<'a> {
         self.found.get(slot.index()?)
     }
 
-    pub fn sees(&self, file: FileId) -> bool { self.visible.contains(file) }
+    pub fn sees(&self, file: FileId) -> bool {
+        self.visible.contains(file)
+    }
 
-pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl Iterator<Item = EntityId> {
+    pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl Iterator<Item = EntityId> {
         entries.into_iter().filter(|entry| self.visible.contains(entry.file)).map(|entry| entry.id).take(MAX_CANDIDATES)
     }
 
@@ -170,7 +173,8 @@ pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl 
         for scope in std::iter::once(namespace).chain(used) {
             let before = found.entities.len();
             for entry in in_scope(named.free, scope) {
-                let full = found.entities.len() >= if entry.kind == Kind::Forward { before + 1 } else { MAX_CANDIDATES };
+                let full =
+                    found.entities.len() >= if entry.kind == Kind::Forward { before + 1 } else { MAX_CANDIDATES };
                 if full {
                     break;
                 }
@@ -179,7 +183,11 @@ pub fn visible<'e>(&self, entries: impl IntoIterator<Item = &'e Entry>) -> impl 
                 }
             }
             let inner = scope.nest(name);
-            if qualifies && found.namespaces.len() < 8 && self.table.is_namespace(inner) && !found.namespaces.contains(&inner) {
+            if qualifies
+                && found.namespaces.len() < 8
+                && self.table.is_namespace(inner)
+                && !found.namespaces.contains(&inner)
+            {
                 found.namespaces.push(inner);
             }
         }

@@ -8,8 +8,9 @@ use std::collections::VecDeque;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::conditions::Conditions;
 use crate::edges::{Edge, Node, Step};
-use crate::facts::{Flags, Kind};
+use crate::facts::{Flags, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Need, Place, Symbol};
 use crate::name::Name;
@@ -35,6 +36,8 @@ pub(crate) struct Search<'a> {
     loose_members: FxHashSet<Name>,
     waiting: Vec<(EntityId, Name, Place)>,
     unit: UnitId,
+    /// Whether each branch that has been asked about is compiled.
+    branches: FxHashMap<(FileId, Slot), bool>,
     examples: FxHashMap<u32, u8>,
     needs: Vec<Need>,
 }
@@ -53,6 +56,7 @@ impl<'a> Search<'a> {
             loose_members: FxHashSet::default(),
             waiting: Vec::new(),
             unit: UnitId(0),
+            branches: FxHashMap::default(),
             examples: FxHashMap::default(),
             needs: Vec::new(),
         }
@@ -63,6 +67,7 @@ impl<'a> Search<'a> {
         let sources = || graph.sources[unit.0 as usize].iter().copied();
         self.unit = unit;
         self.examples.clear();
+        self.branches.clear();
         graph.own_files(unit, &mut self.own);
         self.visible.fill(graph, sources(), |inclusion| inclusion.live);
         self.certain();
@@ -98,7 +103,13 @@ impl<'a> Search<'a> {
         if !(supply.certain && suppliers.contains(&self.unit)) {
             let defined_in = id.filter(|_| certain).and_then(|id| self.program.defining_file(id));
             let symbol = id.map(|id| Symbol::of(self.program.table, id));
-            self.needs.push(Need { suppliers: suppliers.iter().copied().filter(|&unit| unit != self.unit).collect(), certain, used, symbol, defined_in });
+            self.needs.push(Need {
+                suppliers: suppliers.iter().copied().filter(|&unit| unit != self.unit).collect(),
+                certain,
+                used,
+                symbol,
+                defined_in,
+            });
         } else {
             self.examples.insert(supply.set, if certain { EXAMPLES } else { 0 });
         }
@@ -118,14 +129,21 @@ impl<'a> Search<'a> {
             // A template is compiled only where it is used, and so is a class's inline code.
             if !entity.is(Flags::TEMPLATE) && table.graph.file(file).nature != Nature::Fragment {
                 for edge in program.edges(root, &mut self.scratch) {
-                    self.follow_certain(edge, Place { file, line: edge.line });
+                    self.follow_certain(edge, file, Place { file, line: edge.line });
                 }
             }
         }
         for compiled in program.generators.compiled[self.unit.0 as usize].iter().filter(|compiled| compiled.defines) {
             if self.visible.contains(compiled.file) {
+                if table.entity(compiled.record).kind == Kind::GeneratedFunction {
+                    self.push(Node::new(compiled.record, false), Place { file: compiled.file, line: compiled.line });
+                }
                 for edge in program.edges(compiled.record, &mut self.scratch) {
-                    self.follow_certain(edge, Place { file: table.file_of(compiled.record), line: edge.line });
+                    self.follow_certain(
+                        edge,
+                        compiled.file,
+                        Place { file: table.file_of(compiled.record), line: edge.line },
+                    );
                 }
             }
         }
@@ -135,14 +153,18 @@ impl<'a> Search<'a> {
                 self.record(supply, Some(node.id()), used, true);
             } else if self.visible.contains(table.file_of(node.id())) {
                 for edge in program.edges(node.id(), &mut self.scratch) {
-                    self.follow_certain(edge, used);
+                    self.follow_certain(edge, table.file_of(node.id()), used);
                 }
             }
         }
     }
 
-    fn follow_certain(&mut self, edge: &Edge, used: Place) {
-        if let Step::Certain(id) = edge.step {
+    fn follow_certain(&mut self, edge: &Edge, file: FileId, used: Place) {
+        let Step::Certain(id, branch) = edge.step else { return };
+        let conditions = Conditions { program: self.program, unit: self.unit, visible: &self.visible };
+        if branch == Slot::NONE
+            || *self.branches.entry((file, branch)).or_insert_with(|| conditions.is_live(file, branch))
+        {
             self.push(Node::new(id, false), used);
         }
     }
@@ -156,7 +178,7 @@ impl<'a> Search<'a> {
             let entity = table.entity(root);
             let is_declaration = matches!(entity.kind, Kind::Forward | Kind::Alias | Kind::UsingNamespace)
                 || (matches!(entity.kind, Kind::Function | Kind::Variable) && !entity.is(Flags::DEFINED));
-            let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable;
+            let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable && !entity.is(Flags::KEPT);
             for edge in program.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
                 if !only_pasted || matches!(edge.step, Step::Pasted(_)) {
                     self.follow(edge, true, Place { file, line: edge.line });
@@ -168,7 +190,9 @@ impl<'a> Search<'a> {
         }
         for index in 0..self.visible.files.len() {
             let file = self.visible.files[index];
-            for inclusion in table.graph.file(file).includes.iter().filter(|inclusion| table.graph.file(inclusion.file).built) {
+            for inclusion in
+                table.graph.file(file).includes.iter().filter(|inclusion| table.graph.file(inclusion.file).built)
+            {
                 if let Some(&supply) = program.generators.opaque.get(&inclusion.file) {
                     self.record(supply, None, Place { file, line: inclusion.line }, false);
                 }
@@ -216,7 +240,7 @@ impl<'a> Search<'a> {
     fn follow(&mut self, edge: &Edge, by_value: bool, used: Place) {
         let program = self.program;
         match edge.step {
-            Step::Certain(_) => {}
+            Step::Certain(..) => {}
             Step::Possible(node) => self.push(node, used),
             Step::Alike(id) => self.push(Node::new(id, by_value), used),
             Step::WhenMade(id) if by_value => self.push(Node::new(id, false), used),
@@ -234,7 +258,7 @@ impl<'a> Search<'a> {
                 }
             }
             Step::Pasted(letters) => {
-                let supply = program.providers.by_first_letters.get(&letters).copied().unwrap_or_default();
+                let supply = program.providers.pasted.get(&letters).copied().unwrap_or_default();
                 self.record(supply, None, used, false);
             }
         }

@@ -12,6 +12,8 @@ pub type Text = Arc<str>;
 pub struct Project {
     pub units: Vec<Unit>,
     pub generated: BTreeMap<Text, Generated>,
+    /// What is known of the compiler's own macros.
+    pub predefined: Vec<Definition>,
 }
 
 /// Sources that are compiled alike and always linked together.
@@ -19,6 +21,23 @@ pub struct Project {
 pub struct Unit {
     pub sources: Vec<Text>,
     pub include_directories: Vec<Text>,
+    pub definitions: Vec<Definition>,
+}
+
+/// A macro that is given on the command line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Definition {
+    pub name: Text,
+    pub meaning: Meaning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    Undefined,
+    /// With its value, if that is a known number.
+    Defined(Option<i64>),
+    /// It differs between the builds or sources that the unit stands for.
+    Unknown,
 }
 
 /// A position in [`Project::units`].
@@ -30,9 +49,12 @@ pub enum Generated {
     /// Written while configuring, with these contents.
     Configured(Text),
     /// Made during the build from a TableGen file.
-    TableGen { input: Text, include_directories: Vec<Text>,
-/// The backend's `-name`, which names a group of passes.
-group: Option<Text> },
+    TableGen {
+        input: Text,
+        include_directories: Vec<Text>,
+        /// The backend's `-name`, which names a group of passes.
+        group: Option<Text>,
+    },
     /// Made during the build in some other way.
     Opaque,
 }

@@ -27,7 +27,8 @@ impl Shapes {
         let mut shapes = vec![Shape::Unknown; table.len()];
         let mut rest = &mut shapes[..];
         let files = 0..table.graph.files.len() as FileId;
-        let parts: Vec<_> = files.filter_map(|file| Some((file, rest.split_off_mut(..table.ids(file).len())?))).collect();
+        let parts: Vec<_> =
+            files.filter_map(|file| Some((file, rest.split_off_mut(..table.ids(file).len())?))).collect();
         parts.into_par_iter().for_each_init(
             || Reach::new(table.graph),
             |reach, (file, shapes)| {
@@ -78,7 +79,10 @@ fn shape_of(id: EntityId, entity: &Entity, resolver: &mut Resolver) -> Option<Sh
         }
         Kind::Function | Kind::Variable | Kind::Alias => {
             resolver.resolve(id, entity.ty.dot.index().max(entity.ty.arrow.index())? + 1);
-            Some(Shape::Type { dot: named_type(resolver, entity.ty.dot, id), arrow: named_type(resolver, entity.ty.arrow, id) })
+            Some(Shape::Type {
+                dot: named_type(resolver, entity.ty.dot, id),
+                arrow: named_type(resolver, entity.ty.arrow, id),
+            })
         }
         _ => None,
     }

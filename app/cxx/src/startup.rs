@@ -16,48 +16,57 @@ use crate::table::EntityId;
 /// How many calls deep the state may lie.
 const MAX_CALLS: u8 = 6;
 
-pub(crate) struct Startup<'a> {
+struct Search<'a> {
     program: &'a Program<'a>,
-    scratch: Reach,
+    scratch: &'a mut Reach,
     /// By function and the calls left.
     known: FxHashMap<(EntityId, u8), Option<EntityId>>,
+    consulted: indexmap::IndexSet<FileId, rustc_hash::FxBuildHasher>,
 }
 
-impl<'a> Startup<'a> {
-    pub fn new(program: &'a Program<'a>) -> Self {
-        Startup { program, scratch: Reach::new(program.table.graph), known: FxHashMap::default() }
+/// The first registration of each source that has one, and the files whose code was followed to find them.
+pub(crate) fn registrations(
+    program: &Program,
+    sources: &[FileId],
+    scratch: &mut Reach,
+) -> (Vec<Registration>, Vec<FileId>) {
+    let table = program.table;
+    let mut search = Search { program, scratch, known: FxHashMap::default(), consulted: Default::default() };
+    let mut found = Vec::new();
+    for &file in sources.iter().filter(|&&file| table.graph.file(file).nature == Nature::Source) {
+        let is_definition =
+            |&(id, entity): &(EntityId, &Entity)| entity.is(Flags::DEFINED) && table.class_of(id).is_none();
+        let mut globals =
+            table.entities(file).filter(|(_, entity)| entity.kind == Kind::Variable).filter(is_definition);
+        let Some((id, state)) = globals.find_map(|(id, _)| Some((id, search.state_called_by(id, MAX_CALLS)?))) else {
+            continue;
+        };
+        let exports = |(id, entity): (EntityId, &Entity)| {
+            let is_declared =
+                entity.kind == Kind::Function || (entity.kind == Kind::Variable && entity.owner != Slot::NONE);
+            let is_local = program.shapes.owner(id).is_some_and(|owner| owner.is_in(table, file));
+            entity.kind == Kind::Expansion
+                || (is_declared && is_definition(&(id, entity)) && !is_local && program.providers.is_symbol(table, id))
+        };
+        let mut keepers = program.providers.sets[program.providers.of(state).set as usize].clone();
+        keepers.extend(program.providers.owners[table.file_of(state) as usize].iter().copied());
+        keepers.sort_unstable();
+        found.push(Registration {
+            at: Place { file, line: table.entity(id).line },
+            object: Symbol::of(table, id),
+            standalone: !table.entities(file).any(exports),
+            registry: Symbol::of(table, state),
+            keepers,
+        });
     }
+    (found, search.consulted.into_iter().collect())
+}
 
-    /// The first registration of each source that has one.
-    pub fn registrations(&mut self, sources: &[FileId]) -> Vec<Registration> {
-        let (program, table) = (self.program, self.program.table);
-        let mut found = Vec::new();
-        for &file in sources.iter().filter(|&&file| table.graph.file(file).nature == Nature::Source) {
-            let is_global = |&(id, entity): &(EntityId, &Entity)| {
-                entity.kind == Kind::Variable && entity.is(Flags::DEFINED) && table.class_of(id).is_none()
-            };
-            let mut globals = table.entities(file).filter(is_global);
-let Some((id, entity, state)) = globals.find_map(|(id, entity)| Some((id, entity, self.state_called_by(id, MAX_CALLS)?))) else {
-                continue;
-            };
-            let exports = |(id, entity): (EntityId, &Entity)| {
-                let is_exported = entity.kind == Kind::Function || (entity.kind == Kind::Variable && entity.owner != Slot::NONE);
-let is_definition = is_exported && entity.is(Flags::DEFINED) && table.class_of(id).is_none();
-                let is_local_method = program.shapes.owner(id).is_some_and(|owner| owner.is_in(table, file));
-                entity.kind == Kind::Expansion || (is_definition && !is_local_method && program.providers.is_symbol(table, id))
-            };
-            let mut keepers = program.providers.sets[program.providers.of(state).set as usize].clone();
-keepers.extend(program.providers.owners[table.file_of(state) as usize].iter().copied());
-let standalone = !table.entities(file).any(exports);
-            found.push(Registration { at: Place { file, line: entity.line }, object: Symbol::of(table, id), standalone, registry: Symbol::of(table, state), keepers });
-        }
-        found
-    }
-
+impl Search<'_> {
     fn state_called_by(&mut self, caller: EntityId, calls: u8) -> Option<EntityId> {
         let table = self.program.table;
-        self.program.edges(caller, &mut self.scratch).iter().find_map(|edge| {
-            let Step::Certain(id) = edge.step else { return None };
+        self.program.edges(caller, self.scratch).iter().find_map(|edge| {
+            let Step::Certain(id, _) = edge.step else { return None };
             let entity = table.entity(id);
             match entity.kind {
                 // Taking a variable's address in an initialiser changes nothing.
@@ -75,9 +84,9 @@ let standalone = !table.entities(file).any(exports);
         }
         let mut bodies = program.providers.definitions(table, &program.shapes, function);
         bodies.push(function);
-        let state = bodies.into_iter().find_map(|body| match table.entity(body).is(Flags::STATEFUL) {
-            true => Some(body),
-            false => self.state_called_by(body, calls - 1),
+        let state = bodies.into_iter().find_map(|body| {
+            self.consulted.insert(table.file_of(body));
+            if table.entity(body).is(Flags::STATEFUL) { Some(body) } else { self.state_called_by(body, calls - 1) }
         });
         self.known.insert((function, calls), state);
         state

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use bytemuck::{CheckedBitPattern, NoUninit};
+use bytemuck::CheckedBitPattern;
 use cmedic_tree::{BlobId, Bytes, Cache, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -61,7 +61,8 @@ impl Store {
     }
 
     pub fn save(&self) {
-        let changed = |&pack: &usize| self.cache.is_enabled() && self.packs[pack].changed.swap(false, Ordering::Relaxed);
+        let changed =
+            |&pack: &usize| self.cache.is_enabled() && self.packs[pack].changed.swap(false, Ordering::Relaxed);
         (0..PACKS).into_par_iter().filter(changed).for_each(|pack| {
             let entries = self.entries(pack);
             let mut bytes = Vec::new();
@@ -79,8 +80,7 @@ impl Store {
 }
 
 /// Every part is padded to four bytes, so that the tables can be read where they lie.
-fn put<T: NoUninit>(items: &[T], bytes: &mut Vec<u8>) {
-    let raw: &[u8] = bytemuck::cast_slice(items);
+fn put(raw: &[u8], bytes: &mut Vec<u8>) {
     bytes.extend((raw.len() as u32).to_le_bytes());
     bytes.extend(raw);
     bytes.resize(bytes.len().next_multiple_of(4), 0);
@@ -96,10 +96,8 @@ fn take<'a, T: CheckedBitPattern>(bytes: &mut &'a [u8]) -> Option<&'a [T]> {
 fn encode((blob, language): &Key, facts: &Facts, bytes: &mut Vec<u8>) {
     put(&blob.0, bytes);
     put(&[u8::from(*language == Language::TableGen)], bytes);
-    put(facts.includes.as_bytes(), bytes);
-    put(&facts.scopes, bytes);
-    put(&facts.entities, bytes);
-    put(&facts.uses, bytes);
+    facts.tables().iter().for_each(|table| put(table, bytes));
+    put(&facts.digest.to_le_bytes(), bytes);
 }
 
 fn decode(mut bytes: &[u8]) -> Option<FxHashMap<Key, Stored>> {
@@ -112,6 +110,9 @@ fn decode(mut bytes: &[u8]) -> Option<FxHashMap<Key, Stored>> {
             scopes: take(&mut bytes)?.to_vec(),
             entities: take(&mut bytes)?.to_vec(),
             uses: take(&mut bytes)?.to_vec(),
+            branches: take(&mut bytes)?.to_vec(),
+            conditions: str::from_utf8(take(&mut bytes)?).ok()?.to_owned(),
+            digest: u64::from_le_bytes(take::<u8>(&mut bytes)?.try_into().ok()?),
         };
         entries.insert((blob, language), Stored { facts: Arc::new(facts), used: false });
     }

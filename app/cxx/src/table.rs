@@ -45,6 +45,8 @@ pub(crate) struct Table<'a> {
     pub graph: &'a Graph,
     first: Vec<EntityId>,
     file_of: Vec<FileId>,
+    /// See [`Graph::ranks`].
+    pub ranks: Vec<u32>,
     entries: Vec<Entry>,
     /// Where a name's free entries start, where its members start, and where they end.
     by_name: FxHashMap<Name, [u32; 3]>,
@@ -66,14 +68,24 @@ impl<'a> Table<'a> {
             }
         }
         first.push(file_of.len() as EntityId);
-        let mut table =
-            Table { graph, first, file_of, entries: Vec::new(), by_name: FxHashMap::default(), namespaces, usings: Vec::new() };
+        let mut table = Table {
+            graph,
+            first,
+            file_of,
+            entries: Vec::new(),
+            by_name: FxHashMap::default(),
+            namespaces,
+            usings: Vec::new(),
+            ranks: graph.ranks(),
+        };
+        let ranks = &table.ranks;
         let records = table.records();
         let files = 0..graph.files.len() as FileId;
         let mut entries: Vec<Entry> =
             files.clone().into_par_iter().flat_map_iter(|file| table.entries_of(file, &records)).collect();
+
         entries.par_sort_unstable_by_key(|entry| {
-            (entry.name, entry.member, entry.scope, entry.kind == Kind::Forward, entry.id)
+            (entry.name, entry.member, entry.scope, entry.kind == Kind::Forward, ranks[entry.file as usize], entry.id)
         });
         table.by_name.reserve(entries.len() / 2);
         let mut start = 0;
@@ -147,8 +159,13 @@ impl<'a> Table<'a> {
     pub fn completions(&self, id: EntityId) -> impl Iterator<Item = &Entry> {
         let named = self.named(self.entity(id).name);
         let entries = if self.class_of(id).is_some() { named.members } else { named.free };
-        let is_class = |entry: &&Entry| matches!(entry.kind, Kind::Class | Kind::GeneratedClass | Kind::GeneratedInterface);
+        let is_class =
+            |entry: &&Entry| matches!(entry.kind, Kind::Class | Kind::GeneratedClass | Kind::GeneratedInterface);
         in_scope(entries, self.scope_path(id)).take_while(|entry| entry.kind != Kind::Forward).filter(is_class)
+    }
+
+    pub fn namespaces(&self) -> impl Iterator<Item = Name> {
+        self.namespaces.keys().copied()
     }
 
     pub fn is_namespace(&self, path: Name) -> bool {
@@ -157,14 +174,19 @@ impl<'a> Table<'a> {
 
     /// A namespace, and those around it out to the global one.
     pub fn outwards(&self, namespace: Name) -> impl Iterator<Item = Name> {
-        let parent = |path: &Name| (*path != Name::NONE).then(|| self.namespaces.get(path).copied().unwrap_or_default());
+        let parent =
+            |path: &Name| (*path != Name::NONE).then(|| self.namespaces.get(path).copied().unwrap_or_default());
         // The bound guards against a cycle of colliding hashes.
         std::iter::successors(Some(namespace), parent).take(128)
     }
 
     fn records(&self) -> FxHashMap<Name, EntityId> {
-        let files = (0..self.graph.files.len() as FileId).filter(|&file| self.graph.file(file).nature == Nature::TableGen);
-        let records = files.flat_map(|file| self.entities(file)).filter(|(_, entity)| entity.kind == Kind::Record);
+        let files =
+            (0..self.graph.files.len() as FileId).filter(|&file| self.graph.file(file).nature == Nature::TableGen);
+        let mut files: Vec<FileId> = files.collect();
+        files.sort_unstable_by_key(|&file| self.ranks[file as usize]);
+        let records =
+            files.into_iter().flat_map(|file| self.entities(file)).filter(|(_, entity)| entity.kind == Kind::Record);
         records.map(|(id, entity)| (entity.name, id)).collect()
     }
 
@@ -187,7 +209,8 @@ impl<'a> Table<'a> {
         let mut entries = Vec::with_capacity(self.ids(file).len());
         for (id, entity) in self.entities(file) {
             let lexical = scopes[entity.scope as usize];
-            let mut add = |name, member, scope| entries.push(Entry { name, member, kind: entity.kind, scope, id, file });
+            let mut add =
+                |name, member, scope| entries.push(Entry { name, member, kind: entity.kind, scope, id, file });
             match entity.kind {
                 Kind::UsingNamespace | Kind::Expansion => {}
                 _ if entity.owner != Slot::NONE => {}
@@ -217,7 +240,8 @@ impl<'a> Table<'a> {
         for (id, _) in self.entities(file).filter(|(_, entity)| entity.kind == Kind::UsingNamespace) {
             let (holder, parts) = (self.scope_path(id), self.uses(id));
             let absolute = parts.first().is_some_and(|first| first.form == Form::Qualified);
-            let starts = self.outwards(if absolute { Name::NONE } else { holder }).chain(usings.iter().map(|using| using.1));
+            let starts =
+                self.outwards(if absolute { Name::NONE } else { holder }).chain(usings.iter().map(|using| using.1));
             let named = starts.map(|start| parts.iter().fold(start, |path, part| path.nest(part.name)));
             // Which namespaces the file can see is not known yet, so each that the name could mean is taken.
             for using in named.filter(|&path| self.is_namespace(path)).map(|path| (holder, path)).collect::<Vec<_>>() {

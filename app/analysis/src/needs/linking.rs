@@ -23,10 +23,16 @@ pub struct Linking {
 }
 
 impl Linking {
-    pub(super) fn new(build: &Build, index: Arc<Index>, compiled: Vec<Option<UnitId>>, count: usize) -> Result<Self, Error> {
+    pub(super) fn new(
+        build: &Build,
+        index: Arc<Index>,
+        compiled: Vec<Option<UnitId>>,
+        count: usize,
+    ) -> Result<Self, Error> {
         let (model, graph, binaries) = (&build.model, build.graph(), Binaries::of(build)?);
         let own = |id: TargetId| -> Vec<UnitId> {
-            let linked = graph.links(id).iter().copied().filter(|&other| model[other].kind == TargetKind::ObjectLibrary);
+            let linked =
+                graph.links(id).iter().copied().filter(|&other| model[other].kind == TargetKind::ObjectLibrary);
             let objects = model[id].objects.iter().filter_map(|link| link.target).chain(linked);
             let parts = [id].into_iter().chain(objects.filter(|_| model[id].kind.compiles()));
             parts.filter_map(|part| compiled[part.0 as usize]).collect()
@@ -47,7 +53,8 @@ impl Linking {
         }
         // An object library with no twin is linked through the first library that takes it in.
         for (homes, holders) in homes.iter_mut().zip(&holders) {
-            let is_library = |id: &&TargetId| matches!(model[**id].kind, TargetKind::StaticLibrary | TargetKind::SharedLibrary);
+            let is_library =
+                |id: &&TargetId| matches!(model[**id].kind, TargetKind::StaticLibrary | TargetKind::SharedLibrary);
             for home in homes.iter_mut().filter(|home| model[**home].kind == TargetKind::ObjectLibrary) {
                 let takes = |id: &&TargetId| model[**id].objects.iter().any(|link| link.target == Some(*home));
                 *home = holders.iter().filter(is_library).find(takes).copied().unwrap_or(*home);
@@ -71,9 +78,11 @@ impl Linking {
         self.units[target.0 as usize].iter().map(|&unit| self.index.unit(unit))
     }
 
-    pub fn units(&self, target: TargetId) -> &[UnitId] { &self.units[target.0 as usize] }
+    pub fn units(&self, target: TargetId) -> &[UnitId] {
+        &self.units[target.0 as usize]
+    }
 
-/// The needs of a target's code that it does not meet itself.
+    /// The needs of a target's code that it does not meet itself.
     pub fn needs(&self, target: TargetId) -> impl Iterator<Item = &Need> {
         let own = &self.units[target.0 as usize];
         let all = self.summaries(target).flat_map(|summary| &summary.needs);
@@ -95,7 +104,8 @@ impl Linking {
 
     /// The library to link for one of these units, if there is just one.
     pub fn library_for(&self, build: &Build, units: &[UnitId]) -> Option<TargetId> {
-        let is_linkable = |&id: &TargetId| !matches!(build.model[id].kind, TargetKind::Executable | TargetKind::ModuleLibrary);
+        let is_linkable =
+            |&id: &TargetId| !matches!(build.model[id].kind, TargetKind::Executable | TargetKind::ModuleLibrary);
         let mut homes = units.iter().flat_map(|unit| &self.homes[unit.0 as usize]).copied().filter(is_linkable);
         let first = homes.next()?;
         homes.all(|other| other == first).then_some(first)

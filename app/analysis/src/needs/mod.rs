@@ -15,8 +15,8 @@ use cmedic_tree::path;
 pub use linking::Linking;
 pub use order::Order;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 pub use removal::{Loss, Wants};
+use rustc_hash::FxHashMap;
 
 use crate::error::Error;
 use crate::finding::{Location, Related};
@@ -27,8 +27,8 @@ pub struct Needs {
     pub index: Arc<Index>,
     /// For each sound build, by name.
     linkings: Vec<(String, Linking)>,
-/// For each unit that keeps a registry, something that is registered in it.
-registries: FxHashMap<UnitId, Registration>,
+    /// For each unit that keeps a registry, something that is registered in it.
+    registries: FxHashMap<UnitId, Registration>,
 }
 
 /// Whether the index might read a file, for [`Rule::reads`](crate::rules::Rule). Anything can be included, in principle.
@@ -41,18 +41,22 @@ impl Needs {
     pub fn of(snapshot: &Snapshot) -> Result<Arc<Self>, Error> {
         snapshot.memo.get(|| {
             let builds: Vec<&Build> = snapshot.sound_builds().collect();
-            let (project, units) = project::describe(&builds.iter().map(|build| &build.model).collect::<Vec<_>>());
+            let (project, units) = project::describe(&builds);
             let indexer = snapshot.analyzer.memo().get(|| Ok(Indexer::new(snapshot.analyzer.cache().clone())))?;
             let index = indexer.index(&snapshot.tree, &project)?;
             let linkings = builds.par_iter().zip(units).map(|(build, units)| {
                 Ok((build.name().to_owned(), Linking::new(build, index.clone(), units, project.units.len())?))
             });
             let linkings = linkings.collect::<Result<_, Error>>()?;
-let mut registries = FxHashMap::default();
-for registration in (0..project.units.len() as u32).flat_map(|unit| &index.unit(UnitId(unit)).registrations) {
- registration.keepers.iter().for_each(|&unit| _ = registries.entry(unit).or_insert_with(|| registration.clone()));
-}
-Ok(Self { index, linkings, registries })
+            let mut registries = FxHashMap::default();
+            for registration in (0..project.units.len() as u32).flat_map(|unit| &index.unit(UnitId(unit)).registrations)
+            {
+                registration
+                    .keepers
+                    .iter()
+                    .for_each(|&unit| _ = registries.entry(unit).or_insert_with(|| registration.clone()));
+            }
+            Ok(Self { index, linkings, registries })
         })
     }
 
@@ -68,22 +72,31 @@ Ok(Self { index, linkings, registries })
     }
 
     /// Whether the library's own objects register anything at start-up, such as an option or a pass, or keep the
-/// registry that others register in.
+    /// registry that others register in.
     pub fn registers(&self, build: &Build, library: TargetId) -> bool {
-        self.linking(build).summaries(library).any(|summary| !summary.registrations.is_empty()) || self.registry(build, library).is_some() }
+        self.linking(build).summaries(library).any(|summary| !summary.registrations.is_empty())
+            || self.registry(build, library).is_some()
+    }
 
-fn registry(&self, build: &Build, library: TargetId) -> Option<&Registration> {
-self.linking(build).units(library).iter().find_map(|unit| self.registries.get(unit)) }
+    fn registry(&self, build: &Build, library: TargetId) -> Option<&Registration> {
+        self.linking(build).units(library).iter().find_map(|unit| self.registries.get(unit))
+    }
 
     /// One of the things that a library registers at start-up.
-    pub fn registration(&self, snapshot: &Snapshot, build: &Build, library: TargetId) -> Result<Option<Related>, Error> {
+    pub fn registration(
+        &self,
+        snapshot: &Snapshot,
+        build: &Build,
+        library: TargetId,
+    ) -> Result<Option<Related>, Error> {
         let mut registrations = self.linking(build).summaries(library).flat_map(|summary| &summary.registrations);
         let Some(first) = registrations.next() else {
-let Some(Registration { registry, .. }) = self.registry(build, library) else { return Ok(None) };
-let name = self.quote(snapshot, Some(registry), registry.declared)?.unwrap_or_else(|| "the registry".to_owned());
-let message = format!("`{}` keeps {name}, which is filled at start-up", build.model[library].name);
-return Ok(Some(Related { location: self.locate(snapshot, registry.declared)?, message }));
-};
+            let Some(Registration { registry, .. }) = self.registry(build, library) else { return Ok(None) };
+            let name =
+                self.quote(snapshot, Some(registry), registry.declared)?.unwrap_or_else(|| "the registry".to_owned());
+            let message = format!("`{}` keeps {name}, which is filled at start-up", build.model[library].name);
+            return Ok(Some(Related { location: self.locate(snapshot, registry.declared)?, message }));
+        };
         let object = self.quote(snapshot, Some(&first.object), first.at)?.unwrap_or_else(|| "an object".to_owned());
         let message = format!("`{}` registers {object} at start-up", build.model[library].name);
         Ok(Some(Related { location: self.locate(snapshot, first.at)?, message }))
@@ -100,7 +113,13 @@ return Ok(Some(Related { location: self.locate(snapshot, registry.declared)?, me
     }
 
     /// A few places in the target's code that need the library or, if none is certain to, one that might.
-    pub fn uses(&self, snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId) -> Result<Vec<Related>, Error> {
+    pub fn uses(
+        &self,
+        snapshot: &Snapshot,
+        build: &Build,
+        target: TargetId,
+        library: TargetId,
+    ) -> Result<Vec<Related>, Error> {
         let all = || self.linking(build).needs_of(target, library);
         let certain: Vec<&Need> = all().filter(|need| need.certain).take(5).collect();
         let shown = if certain.is_empty() { all().take(1).collect() } else { certain };

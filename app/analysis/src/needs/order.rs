@@ -41,7 +41,8 @@ impl<'a> Order<'a> {
             targets.chain(own).for_each(|next| _ = waits.add_edge(target_node(id), next, ()));
         }
         for (id, command) in commands() {
-            let made = command.inputs.iter().filter_map(|input| by_output.get(&**input)).map(|&other| command_node(other));
+            let made =
+                command.inputs.iter().filter_map(|input| by_output.get(&**input)).map(|&other| command_node(other));
             let next = command.targets.iter().copied().map(target_node).chain(made);
             next.for_each(|next| _ = waits.add_edge(command_node(id), next, ()));
         }
@@ -50,7 +51,10 @@ impl<'a> Order<'a> {
         for (file, path) in needs.index.generated_files() {
             if let Some(&command) = by_output.get(path) {
                 let count = bits.len();
-                producers.insert(file, (CustomCommandId(command as u32), *bits.entry(command_node(command)).or_insert(count)));
+                producers.insert(
+                    file,
+                    (CustomCommandId(command as u32), *bits.entry(command_node(command)).or_insert(count)),
+                );
             }
         }
         // Components come after all that they wait for.

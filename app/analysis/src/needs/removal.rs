@@ -39,7 +39,8 @@ impl Wants {
             let needs = Needs::of(snapshot)?;
             let builds: Vec<&Build> = snapshot.sound_builds().collect();
             let disproved: FxHashSet<_> = builds.iter().flat_map(|build| done_without(&needs, build)).collect();
-            let builds = builds.par_iter().map(|build| (build.name().to_owned(), wanted(&needs, build, &disproved))).collect();
+            let builds =
+                builds.par_iter().map(|build| (build.name().to_owned(), wanted(&needs, build, &disproved))).collect();
             Ok(Self { needs, builds })
         })
     }
@@ -60,22 +61,32 @@ impl Wants {
         let mut gone = TargetSet::default();
         for lists in [[before.links(owner), after.links(owner)], [before.interface(owner), after.interface(owner)]] {
             let kept = after.closure(lists[1]);
-            before.closure(lists[0]).iter().filter(|&library| !kept.contains(library)).for_each(|library| _ = gone.insert(library));
+            before
+                .closure(lists[0])
+                .iter()
+                .filter(|&library| !kept.contains(library))
+                .for_each(|library| _ = gone.insert(library));
         }
         let exposed = gone.iter().filter_map(|library| wanted.by_library.get(&library)).flatten().copied();
-        let exposed: TargetSet = exposed.filter(|&target| target == owner || linking.link_line(target).contains(owner)).collect();
+        let exposed: TargetSet =
+            exposed.filter(|&target| target == owner || linking.link_line(target).contains(owner)).collect();
         let mut losses = Vec::new();
         for target in exposed.iter() {
             let line = after.link_line(target);
-            let mut lacking = wanted.units[target.0 as usize].iter().filter(|&&unit| !linking.has(target, &line, &[unit])).peekable();
+            let mut lacking =
+                wanted.units[target.0 as usize].iter().filter(|&&unit| !linking.has(target, &line, &[unit])).peekable();
             if lacking.peek().is_some() {
                 let old = before.link_line(target);
-                let suppliers = lacking.filter_map(|unit| linking.holders(std::slice::from_ref(unit)).find(|&holder| old.contains(holder)));
+                let suppliers = lacking.filter_map(|unit| {
+                    linking.holders(std::slice::from_ref(unit)).find(|&holder| old.contains(holder))
+                });
                 losses.extend(suppliers.map(|library| Loss { target, library }));
             }
         }
         let depth = |target: TargetId| linking.link_line(target).iter().count();
-        losses.sort_by_cached_key(|loss| (depth(loss.target), loss.target, std::cmp::Reverse(depth(loss.library)), loss.library));
+        losses.sort_by_cached_key(|loss| {
+            (depth(loss.target), loss.target, std::cmp::Reverse(depth(loss.library)), loss.library)
+        });
         losses.dedup();
         losses
     }
@@ -87,20 +98,30 @@ fn done_without<'a>(needs: &'a Needs, build: &'a Build) -> impl Iterator<Item = 
     let is_closed = |&id: &TargetId| model[id].kind == TargetKind::Executable || super::forbids_undefined(build, id);
     model.target_ids().filter(is_closed).flat_map(move |id| {
         let units = linking.needs(id).filter(|need| !need.certain).flat_map(|need| &need.suppliers);
-        units.filter(move |&&unit| !linking.has(id, linking.link_line(id), &[unit])).map(move |&unit| (&*model[id].name, unit))
+        units
+            .filter(move |&&unit| !linking.has(id, linking.link_line(id), &[unit]))
+            .map(move |&unit| (&*model[id].name, unit))
     })
 }
 
 fn wanted(needs: &Needs, build: &Build, disproved: &FxHashSet<(&str, UnitId)>) -> Wanted {
     let (model, linking) = (&build.model, needs.linking(build));
     let own = |id: TargetId| -> Vec<UnitId> {
+        if linking.summaries(id).any(|summary| summary.partly_unread || summary.has_opaque_code) {
+            let everything = linking.link_line(id).iter().flat_map(|library| linking.units(library)).copied();
+            return everything.filter(|_| build.graph().owner(id) == id).collect();
+        }
         let needs = linking.needs(id).filter(|_| build.graph().owner(id) == id);
         let units = needs.flat_map(|need| need.suppliers.iter().map(|&unit| (unit, need.certain)));
-        units.filter(|&(unit, certain)| certain || !disproved.contains(&(&*model[id].name, unit))).map(|(unit, _)| unit).collect()
+        units
+            .filter(|&(unit, certain)| certain || !disproved.contains(&(&*model[id].name, unit)))
+            .map(|(unit, _)| unit)
+            .collect()
     };
     let mut units: Vec<Vec<UnitId>> = model.target_ids().map(own).collect();
     let unmet = |id: TargetId| {
-        let left = units[id.0 as usize].iter().copied().filter(|&unit| !linking.has(id, linking.link_line(id), &[unit]));
+        let left =
+            units[id.0 as usize].iter().copied().filter(|&unit| !linking.has(id, linking.link_line(id), &[unit]));
         Some((id, left.collect::<Vec<_>>())).filter(|(_, left)| !left.is_empty())
     };
     let unmet: Vec<(TargetId, Vec<UnitId>)> = model.target_ids().filter_map(unmet).collect();

@@ -78,10 +78,14 @@ fn races<'a>(build: &Build, needs: &'a Needs, order: &Order) -> BTreeMap<(Target
     let (model, linking, generators) = (&build.model, needs.linking(build), generators(build));
     let mut races = BTreeMap::new();
     for target in model.target_ids() {
-        for include in linking.compiled(target).into_iter().flat_map(|summary| &summary.generated).filter(|include| include.live) {
+        for include in
+            linking.compiled(target).into_iter().flat_map(|summary| &summary.generated).filter(|include| include.live)
+        {
             let Some(command) = order.unordered(target, include) else { continue };
             let mut waited_for = model[target].sources.iter().flat_map(|source| &source.depends);
-            if let Some(&generator) = generators.get(&command).filter(|_| !waited_for.any(|file| model[command].outputs.contains(file))) {
+            if let Some(&generator) =
+                generators.get(&command).filter(|_| !waited_for.any(|file| model[command].outputs.contains(file)))
+            {
                 races.entry((target, generator)).or_insert(include);
             }
         }
@@ -103,7 +107,11 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     let Some((build, target)) = snapshot.target_of(root) else { return Ok(Vec::new()) };
     let (call, word) = (build.declaration(target), root.subject.clone());
     let is_helper = !matches!(&*call.command, "add_library" | "add_executable");
-    let in_declaration = is_helper.then(|| Change::AddWord { call: call.span.start, keywords: vec!["DEPENDS".into()], word: word.clone() });
+    let in_declaration = is_helper.then(|| Change::AddWord {
+        call: call.span.start,
+        keywords: vec!["DEPENDS".into()],
+        word: word.clone(),
+    });
     let (command, leading) = ("add_dependencies".to_owned(), vec![root.detail.clone()]);
     let beside = Change::AddCall { beside: call.span.start, after: true, command, leading, word: word.clone() };
     let proposal = |change| {

@@ -63,7 +63,10 @@ impl<'a> Search<'a> {
             let unmet = |need: &&Need| need.certain && !linking.has(target, linking.link_line(target), &need.suppliers);
             let mut seen = TargetSet::default();
             for need in linking.needs(target).filter(unmet) {
-                let Some(library) = linking.library_for(self.build, &need.suppliers).filter(|&id| seen.insert(id)) else { continue };
+                let Some(library) = linking.library_for(self.build, &need.suppliers).filter(|&id| seen.insert(id))
+                else {
+                    continue;
+                };
                 let fails = match model[target].kind {
                     TargetKind::Executable => Some(target),
                     TargetKind::StaticLibrary => match self.failing_binary(target, need) {
@@ -130,9 +133,11 @@ impl<'a> Search<'a> {
         let (model, graph) = (&self.build.model, self.build.graph());
         let passes_on = |id: TargetId| {
             let mut own = graph.links(id).iter().filter(|&&other| !model[other].imported).peekable();
-            model[id].kind == TargetKind::StaticLibrary || (own.peek().is_some() && own.all(|other| graph.interface(id).contains(other)))
+            model[id].kind == TargetKind::StaticLibrary
+                || (own.peek().is_some() && own.all(|other| graph.interface(id).contains(other)))
         };
-        let lower = self.linking.link_line(target).iter().filter(|&id| lacks.contains_key(&(id, library)) && passes_on(id));
+        let lower =
+            self.linking.link_line(target).iter().filter(|&id| lacks.contains_key(&(id, library)) && passes_on(id));
         lower.min_by_key(|&id| self.linking.link_line(id).iter().count()).unwrap_or(target)
     }
 }
@@ -156,7 +161,8 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     })?;
     // A target that needs a link of its own in one build is not put down to another target in the rest.
     let own = effects.iter().filter(|effect| effect.rank == 0);
-    let own: FxHashMap<_, _> = own.map(|effect| ((effect.target.clone(), effect.subject.clone()), effect.cause.clone())).collect();
+    let own: FxHashMap<_, _> =
+        own.map(|effect| ((effect.target.clone(), effect.subject.clone()), effect.cause.clone())).collect();
     for effect in effects.iter_mut().filter(|effect| effect.rank > 0) {
         if let Some(cause) = own.get(&(effect.target.clone(), effect.subject.clone())) {
             effect.cause.clone_from(cause);
@@ -165,15 +171,27 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     Ok(effects)
 }
 
-fn effect(snapshot: &Snapshot, needs: &Needs, build: &Build, target: TargetId, library: TargetId, lack: &Lack) -> Result<Effect, Error> {
+fn effect(
+    snapshot: &Snapshot,
+    needs: &Needs,
+    build: &Build,
+    target: TargetId,
+    library: TargetId,
+    lack: &Lack,
+) -> Result<Effect, Error> {
     let (name, subject) = (&*build.model[target].name, &*build.model[library].name);
     let outcome = match lack.fails {
         None => "only the programs that load it make up for that, which Windows and macOS do not allow".to_owned(),
-        Some(binary) if binary != target => format!("`{}` will fail to link in {}", build.model[binary].name, build.name()),
-        Some(_) if build.model[target].kind == TargetKind::ModuleLibrary => format!("it will fail to link or load in {}", build.name()),
+        Some(binary) if binary != target => {
+            format!("`{}` will fail to link in {}", build.model[binary].name, build.name())
+        }
+        Some(_) if build.model[target].kind == TargetKind::ModuleLibrary => {
+            format!("it will fail to link or load in {}", build.name())
+        }
         Some(_) => format!("it will fail to link in {}", build.name()),
     };
-    let message = format!("`{name}` uses {} but does not link `{subject}`: {outcome}", needs.symbol(snapshot, lack.need)?);
+    let message =
+        format!("`{name}` uses {} but does not link `{subject}`: {outcome}", needs.symbol(snapshot, lack.need)?);
     let used = needs.tell(snapshot, lack.need)?;
     let location = snapshot.locate(&build.model, build.declaration(target).span)?;
     let is_in_tree = !used.location.path.starts_with('/');
@@ -194,7 +212,9 @@ fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
         effect.related.push((declared, format!("`{}` is declared here", effect.target)));
     }
     for other in snapshot.sound_builds() {
-        let Some((target, library)) = other.model.find(&effect.target).zip(other.model.find(&effect.subject)) else { continue };
+        let Some((target, library)) = other.model.find(&effect.target).zip(other.model.find(&effect.subject)) else {
+            continue;
+        };
         if let Some(cycle) = other.graph().dependency_path(library, target) {
             effect.help = format!(
                 "`{}` already depends on `{}`, so linking it would close a cycle. Move the code that needs it, or the code that is needed.",
@@ -202,7 +222,9 @@ fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
             );
             return links::tell(snapshot, other, effect, "the way back", &cycle);
         }
-        if let Some(link) = links::edge(other, target, library).filter(|_| other.graph().links(target).contains(&library)) {
+        if let Some(link) =
+            links::edge(other, target, library).filter(|_| other.graph().links(target).contains(&library))
+        {
             let message = format!("this link is made in {}, but dropped in {}", other.name(), build.name());
             effect.help = format!("Move `{}` to a list that every configuration links.", effect.subject);
             effect.related.push((links::place(snapshot, other, target, link)?, message));
@@ -212,7 +234,9 @@ fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
     let graph = build.graph();
     let library = build.model.find(&effect.subject);
     let keeps = |&id: &TargetId| library.is_some_and(|library| graph.links(id).contains(&library));
-    if let Some((holder, link)) = graph.links(target).iter().copied().find(keeps).and_then(|id| Some((id, links::edge(build, id, library?)?))) {
+    if let Some((holder, link)) =
+        graph.links(target).iter().copied().find(keeps).and_then(|id| Some((id, links::edge(build, id, library?)?)))
+    {
         let message = format!("`{}` links it privately, which does not pass it on", build.model[holder].name);
         effect.related.push((links::place(snapshot, build, holder, link)?, message));
     }

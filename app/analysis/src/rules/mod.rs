@@ -1,8 +1,11 @@
 //! The rules. Each is one file with its explanation, its check and its fix, and one line in [`ALL`].
 
 mod forbidden_link;
+mod generated_header_race;
 mod link_cycle;
+mod missing_link;
 mod unknown_target;
+mod unused_link;
 
 use crate::causes::Cause;
 use crate::effect::{Effect, Proposal};
@@ -18,6 +21,9 @@ pub static ALL: &[&Rule] = &[
     &forbidden_link::RULE,
     &unknown_target::RULE,
     &link_cycle::RULE,
+    &unused_link::RULE,
+    &missing_link::RULE,
+    &generated_header_race::RULE,
 ];
 
 pub struct Rule {

@@ -61,14 +61,17 @@ struct Entry<'a> {
 
 fn entries(build: &Build) -> Vec<Entry<'_>> {
     let (model, mut entries) = (&build.model, Vec::new());
-    let is_consumer = |&id: &TargetId| model[id].kind.compiles() && !model[id].imported && build.graph().owner(id) == id;
+    let is_consumer =
+        |&id: &TargetId| model[id].kind.compiles() && !model[id].imported && build.graph().owner(id) == id;
     for consumer in model.target_ids().filter(is_consumer) {
         let (mut lists, mut seen) = (vec![(consumer, &model[consumer].links)], TargetSet::default());
         while let Some((owner, list)) = lists.pop() {
             for (link, library) in list.iter().filter_map(|link| Some((link, link.target?))) {
                 match model[library].kind {
                     _ if model[library].imported => {}
-                    TargetKind::InterfaceLibrary => lists.extend(seen.insert(library).then(|| (library, &model[library].interface_links))),
+                    TargetKind::InterfaceLibrary => {
+                        lists.extend(seen.insert(library).then(|| (library, &model[library].interface_links)))
+                    }
                     _ => entries.push(Entry { consumer, owner, library, link }),
                 }
             }
@@ -102,7 +105,6 @@ impl Judge<'_> {
             && !link.compile_only
             && is_known(consumer)
             && is_known(library)
-            && !linking.summaries(consumer).any(|summary| summary.partly_unread)
             && !linking.summaries(library).next().is_some_and(|summary| summary.partly_unread)
     }
 
@@ -133,17 +135,23 @@ impl Judge<'_> {
     /// Whether a definition, or an include directory that is read from, would go with the link.
     fn supplies_usage(&self, entry: &Entry) -> bool {
         let (model, graph) = (&self.build.model, self.build.graph());
-        let is_read = |directory: &&_| self.linking.summaries(entry.consumer).any(|summary| summary.read_directories.contains(directory));
-        let usage = |id: TargetId| model[id].interface_definitions.iter().chain(model[id].interface_include_directories.iter().filter(is_read));
+        let is_read = |directory: &&_| {
+            self.linking.summaries(entry.consumer).any(|summary| summary.read_directories.contains(directory))
+        };
+        let usage = |id: TargetId| {
+            model[id].interface_definitions.iter().chain(model[id].interface_include_directories.iter().filter(is_read))
+        };
         let brought = graph.closure(&[entry.library]);
         if brought.iter().all(|id| usage(id).next().is_none()) {
             return false;
         }
-        let others = |owner: TargetId| graph.links(owner).iter().copied().filter(|&id| id != entry.library && id != entry.owner);
+        let others =
+            |owner: TargetId| graph.links(owner).iter().copied().filter(|&id| id != entry.library && id != entry.owner);
         let kept = graph.closure(&others(entry.consumer).collect::<Vec<_>>());
         let still: FxHashSet<_> = kept.iter().chain([entry.consumer, entry.owner]).flat_map(usage).collect();
         let compiles_with = |word: &&_| {
-            self.compilers(entry.consumer).any(|id| model[id].definitions.contains(word) || model[id].include_directories.contains(word))
+            self.compilers(entry.consumer)
+                .any(|id| model[id].definitions.contains(word) || model[id].include_directories.contains(word))
         };
         brought.iter().flat_map(usage).filter(compiles_with).any(|word| !still.contains(word))
     }
@@ -161,7 +169,8 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     use rayon::prelude::*;
     let (needs, wants) = (Needs::of(snapshot)?, Wants::of(snapshot)?);
     let builds: Vec<&Build> = snapshot.sound_builds().collect();
-    let verdicts = builds.par_iter().map(|build| judge(snapshot, build, &needs, &wants)).collect::<Result<Vec<_>, _>>()?;
+    let verdicts =
+        builds.par_iter().map(|build| judge(snapshot, build, &needs, &wants)).collect::<Result<Vec<_>, _>>()?;
     let mut words: BTreeMap<&Location, Vec<(&Build, &Entry)>> = BTreeMap::new();
     for verdict in &verdicts {
         verdict.idle.iter().for_each(|(word, entry)| words.entry(word).or_default().push((verdict.build, entry)));
@@ -188,7 +197,8 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
 
 fn judge<'a>(snapshot: &Snapshot, build: &'a Build, needs: &Needs, wants: &Wants) -> Result<Verdicts<'a>, Error> {
     let binaries = Binaries::of(build)?;
-    let judge = Judge { build, linking: needs.linking(build), wants, order: Order::new(build, needs), binaries: &binaries };
+    let judge =
+        Judge { build, linking: needs.linking(build), wants, order: Order::new(build, needs), binaries: &binaries };
     let mut verdicts = Verdicts { build, idle: Vec::new(), used: BTreeMap::new() };
     for entry in entries(build) {
         if !judge.is_idle(&entry) {
@@ -244,7 +254,9 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     while let Some((target, library)) = first_loss(draft, &trial, &wants, &removals) {
         let was_removed = removals.iter().any(|change| change.target == target && change.library == library);
         let addition = links::add_link(snapshot, target, library)?.into_iter().next();
-        let Some(addition) = addition.filter(|_| moved.len() < MAX_MOVED_LINKS && !was_removed) else { return Ok(Vec::new()) };
+        let Some(addition) = addition.filter(|_| moved.len() < MAX_MOVED_LINKS && !was_removed) else {
+            return Ok(Vec::new());
+        };
         let action = if addition.public { LinkAction::AddPublic } else { LinkAction::AddPrivate };
         let change = LinkChange::new(action, target, library);
         trial.apply(&change);
@@ -259,7 +271,12 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
 }
 
 /// A target that the removals leave without a library that it needs, and that library.
-fn first_loss<'a>(before: &Draft<'a>, after: &Draft, wants: &Wants, removals: &[LinkChange]) -> Option<(&'a str, &'a str)> {
+fn first_loss<'a>(
+    before: &Draft<'a>,
+    after: &Draft,
+    wants: &Wants,
+    removals: &[LinkChange],
+) -> Option<(&'a str, &'a str)> {
     before.graphs.iter().zip(&after.graphs).find_map(|((build, before), (_, after))| {
         let mut owners = removals.iter().filter_map(|change| build.model.find(&change.target));
         let loss = owners.find_map(|owner| wants.losses(build, before, after, owner).first().copied())?;

@@ -9,7 +9,7 @@ use super::first_letters;
 use super::lexer::word_at;
 use super::token::{Stream, Tok};
 use super::writer::Writer;
-use crate::facts::{Form, Role, Slot, Type};
+use crate::facts::{Form, Guard, Role, Slot, Type};
 use crate::name::Name;
 
 /// The standard functions that construct their template argument.
@@ -25,7 +25,7 @@ pub(super) struct Walker<'a> {
 /// What is in force at one point of a walk.
 struct State {
     end: usize,
-    guard: Slot,
+    guard: Guard,
     guard_end: usize,
     /// The role of a name that is a whole template argument, up to an index.
     argument_role: (Role, usize),
@@ -50,7 +50,8 @@ impl<'a> Walker<'a> {
     pub fn walk(&mut self, range: Range<usize>, writer: &mut Writer) -> Type {
         let stream = self.stream;
         let end = range.end.min(stream.tokens.len());
-        let mut state = State { end, guard: Slot::NONE, guard_end: 0, argument_role: (Role::VALUE, 0), deduced: None };
+        let mut state =
+            State { end, guard: Guard::ALWAYS, guard_end: 0, argument_role: (Role::VALUE, 0), deduced: None };
         for index in range.start..end {
             let token = &stream.tokens[index];
             let before = index.wrapping_sub(1);
@@ -68,11 +69,11 @@ impl<'a> Walker<'a> {
                     Type::UNKNOWN
                 }
                 Tok::Unevaluated if stream.kind(index + 1) == Tok::OpenParen => {
-                    state.enter_guard(index, Slot::SPECIAL, stream.skip(index + 1));
+                    state.enter_guard(index, Guard::UNKNOWN, stream.skip(index + 1));
                     Type::UNKNOWN
                 }
                 Tok::Constexpr if stream.kind(before) == Tok::Keyword => {
-                    state.enter_guard(index, Slot::SPECIAL, end);
+                    state.enter_guard(index, Guard::UNKNOWN, end);
                     Type::UNKNOWN
                 }
                 _ => Type::UNKNOWN,
@@ -88,7 +89,10 @@ impl<'a> Walker<'a> {
     }
 
     fn ends_type(&self, index: usize) -> bool {
-        matches!(self.stream.kind(index), Tok::Word | Tok::CloseAngle | Tok::Builtin | Tok::Auto | Tok::Const | Tok::Pointer)
+        matches!(
+            self.stream.kind(index),
+            Tok::Word | Tok::CloseAngle | Tok::Builtin | Tok::Auto | Tok::Const | Tok::Pointer
+        )
     }
 
     /// `W<T>` is a `W` that points to a `T`, and `f<T>(...)` is taken to give a `T`, as casts and factories do.
@@ -122,12 +126,16 @@ impl<'a> Walker<'a> {
             before = before.wrapping_sub(1);
         }
         let left = before.wrapping_sub(1);
-        let mut guard = if token.live { state.guard_at(index) } else { Slot::SPECIAL };
+        let mut guard = if index < state.guard_end {
+            if token.is_live() { state.guard } else { Guard::UNKNOWN }
+        } else {
+            Guard::in_branch(token.branch)
+        };
         let (form, on) = match stream.kind(before) {
             Tok::Paste => return Type::UNKNOWN,
             _ if stream.kind(index + 1) == Tok::Paste => {
                 if let Some(letters) = first_letters(self.word(index)) {
-                    writer.add(letters, Form::Pasted, Slot::NONE, Role::VALUE, Slot::SPECIAL, token.line);
+                    writer.add(letters, Form::Pasted, Slot::NONE, Role::VALUE, Guard::UNKNOWN, token.line);
                 }
                 return Type::UNKNOWN;
             }
@@ -145,23 +153,23 @@ impl<'a> Walker<'a> {
             }
             _ => match writer.local(token.name) {
                 Some(Type::PARAMETER) => {
- writer.constructs_parameter |= self.role(index, state).arguments().is_some();
- return Type::UNKNOWN;
-}
-Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
-// A variable of an earlier block may have hidden a function of the same name.
+                    writer.constructs_parameter |= self.role(index, state).arguments().is_some();
+                    return Type::UNKNOWN;
+                }
+                Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
+                // A variable of an earlier block may have hidden a function of the same name.
                 Some(_) if stream.kind(index + 1) == Tok::OpenParen => {
-                    guard = Slot::SPECIAL;
+                    guard = Guard::UNKNOWN;
                     (Form::Plain, Slot::NONE)
                 }
                 Some(ty) => return ty,
                 None => (Form::Plain, Slot::NONE),
             },
         };
-        let role = self.role(index, state);
+        let role = if self.copies_local(index, writer) { Role::VALUE } else { self.role(index, state) };
         let slot = writer.add(token.name, form, on, role, guard, token.line);
         if token.capitals && form == Form::Plain && stream.kind(index + 1) == Tok::OpenParen {
-            state.enter_guard(index, if slot == Slot::NONE { Slot::SPECIAL } else { slot }, stream.skip(index + 1));
+            state.enter_guard(index, Guard::in_macro(slot), stream.skip(index + 1));
         }
         Type::of(slot)
     }
@@ -173,6 +181,17 @@ Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
             Tok::Word => self.text.get(token.link as usize + self.word(index).len()) != Some(&b' '),
             kind => kind == Tok::CloseAngle,
         }
+    }
+
+    /// Whether a type's name starts `T(a)` or `T b(a)`, where `a` is a local variable of that type.
+    fn copies_local(&self, index: usize, writer: &Writer) -> bool {
+        let stream = self.stream;
+        let open = index + 1 + usize::from(stream.kind(index + 1) == Tok::Word);
+        stream.kind(open + 1) == Tok::Word
+            && stream.get(open).opens()
+            && stream.skip(open) == open + 3
+            && writer.local(stream.get(open + 1).name).and_then(|ty| writer.name_at(ty.dot))
+                == Some(stream.get(index).name)
     }
 
     fn is_auto(&self, index: usize) -> bool {
@@ -204,7 +223,9 @@ Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
                 let role = Role::call(stream.arguments(after));
                 if after > index + 1 {
                     let makes = MAKERS.contains(&stream.get(index).name);
-                    state.argument_role = (if makes { role } else { Role::TYPE_ARGUMENT }, after);
+                    let passed =
+                        if self.word(index).starts_with(b"add") { Role::ADDED_TYPE } else { Role::TYPE_ARGUMENT };
+                    state.argument_role = (if makes { role } else { passed }, after);
                 }
                 role
             }
@@ -216,19 +237,17 @@ Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),
                 _ => Role::VALUE,
             },
             Tok::CloseAngle if after + 1 == state.argument_role.1 => state.argument_role.0,
-            Tok::Comma if after < state.argument_role.1 => Role::TYPE_ARGUMENT,
+            Tok::Comma if after < state.argument_role.1 && state.argument_role.0.is_type_argument() => {
+                state.argument_role.0
+            }
             _ => Role::VALUE,
         }
     }
 }
 
 impl State {
-    fn guard_at(&self, index: usize) -> Slot {
-        if index < self.guard_end { self.guard } else { Slot::NONE }
-    }
-
-    fn enter_guard(&mut self, index: usize, guard: Slot, end: usize) {
-        self.guard = if index < self.guard_end { Slot::SPECIAL } else { guard };
+    fn enter_guard(&mut self, index: usize, guard: Guard, end: usize) {
+        self.guard = if index < self.guard_end { Guard::UNKNOWN } else { guard };
         self.guard_end = self.guard_end.max(end);
     }
 }

@@ -6,7 +6,7 @@ use super::body::Walker;
 use super::directives::{Define, lex};
 use super::token::{Stream, Tok};
 use super::writer::Writer;
-use crate::facts::{Entity, Facts, Flags, Kind, Role, Scope, Type};
+use crate::facts::{Entity, Facts, Flags, Form, Guard, Kind, Role, Scope, Slot, Type};
 use crate::name::Name;
 
 /// Scopes nested deeper than this are merged into their parent, which bounds every later walk up a chain of scopes.
@@ -17,6 +17,8 @@ pub(super) struct Block {
     pub scope: u32,
     /// What its declarations inherit: internal linkage, C linkage, or being part of a template.
     pub flags: Flags,
+    /// The class whose body it is, and whether a `typedef` began it.
+    class: Option<(Name, bool)>,
     close: usize,
     depth: usize,
 }
@@ -40,7 +42,7 @@ pub(super) fn scan(text: &[u8]) -> Facts {
         walker: Walker::new(text, &lexed.code),
         writer: Writer::new(facts),
         defines: &lexed.defines,
-        block: Block { scope: 0, flags: Flags::empty(), close: usize::MAX, depth: 0 },
+        block: Block { scope: 0, flags: Flags::empty(), class: None, close: usize::MAX, depth: 0 },
         outer: Vec::new(),
         template: None,
     };
@@ -60,6 +62,8 @@ fn write_macro(define: &Define, walker: &mut Walker, writer: &mut Writer) {
     let mut entity = writer.begin(Kind::Macro, define.name(), 0, define.line);
     entity.flags.set(Flags::CONDITIONAL, !define.live);
     entity.key = define.word.rsplit(|&byte| byte == b'_').next().map_or(Name::NONE, Name::of);
+    entity.flags.set(Flags::CONST, define.value.is_some());
+    entity.signature = define.value.unwrap_or_default();
     let mut body = define.tokens.clone();
     if define.has_parameters {
         for index in walker.stream.level(body.start + 1) {
@@ -78,7 +82,12 @@ impl Parser<'_> {
         let stream = self.stream;
         while index >= self.block.close {
             let Some(outer) = self.outer.pop() else { break };
-            self.block = outer;
+            let closed = std::mem::replace(&mut self.block, outer);
+            if let Some((class, typedef)) =
+                closed.class.filter(|_| index == closed.close && stream.kind(index + 1) == Tok::Word)
+            {
+                return self.after_class(index + 1, class, typedef);
+            }
         }
         let next = match stream.kind(index) {
             Tok::Template if stream.kind(index + 1) == Tok::OpenAngle => {
@@ -103,9 +112,23 @@ impl Parser<'_> {
         next
     }
 
+    /// The name in `struct A { ... } name;`.
+    fn after_class(&mut self, index: usize, class: Name, typedef: bool) -> usize {
+        let token = self.stream.get(index);
+        let mut entity = self.begin(if typedef { Kind::Alias } else { Kind::Variable }, token.name, index);
+        entity.flags |= Flags::DEFINED;
+        let role = if typedef { Role::VALUE } else { Role::call(0) };
+        entity.ty =
+            Type::of(self.writer.add(class, Form::Plain, Slot::NONE, role, Guard::in_branch(token.branch), token.line));
+        let end = self.statement_end(index);
+        self.walk(index + 1..end);
+        self.writer.finish(entity);
+        end
+    }
+
     fn enter(&mut self, open: usize, scope: u32, flags: Flags) -> usize {
         let close = self.stream.skip(open) - 1;
-        let inner = Block { scope, flags: self.block.flags | flags, close, depth: self.block.depth + 1 };
+        let inner = Block { scope, flags: self.block.flags | flags, class: None, close, depth: self.block.depth + 1 };
         self.outer.push(std::mem::replace(&mut self.block, inner));
         open + 1
     }
@@ -118,12 +141,15 @@ impl Parser<'_> {
         let token = self.stream.get(index);
         let mut entity = self.writer.begin(kind, name, self.block.scope, token.line);
         entity.flags = self.block.flags;
-        entity.flags.set(Flags::CONDITIONAL, !token.live);
+        entity.flags.set(Flags::CONDITIONAL, !token.is_live());
         if let Some(open) = self.template {
             for parameter in self.stream.level(open + 1) {
                 entity.flags |= Flags::TEMPLATE;
                 let ends = matches!(self.stream.kind(parameter + 1), Tok::Comma | Tok::CloseAngle | Tok::Assign);
-                if ends && self.stream.kind(parameter - 1) != Tok::Assign && self.stream.kind(parameter - 1) != Tok::Colons {
+                if ends
+                    && self.stream.kind(parameter - 1) != Tok::Assign
+                    && self.stream.kind(parameter - 1) != Tok::Colons
+                {
                     self.writer.declare_local(self.stream.get(parameter).name, Type::PARAMETER);
                 }
             }
@@ -161,7 +187,9 @@ impl Parser<'_> {
         let mut scope = self.block.scope;
         let mut depth = self.block.depth;
         if stream.kind(index.wrapping_sub(1)) != Tok::Inline {
-            let named = |&at: &usize| stream.kind(at) == Tok::Word && matches!(stream.kind(at - 1), Tok::Namespace | Tok::Colons);
+            let named = |&at: &usize| {
+                stream.kind(at) == Tok::Word && matches!(stream.kind(at - 1), Tok::Namespace | Tok::Colons)
+            };
             for at in (index + 1..open).filter(named).take(MAX_NESTING.saturating_sub(depth)) {
                 scope = self.writer.open_scope(scope, stream.get(at).name, Scope::NAMESPACE);
                 depth += 1;
@@ -206,9 +234,11 @@ impl Parser<'_> {
     fn instantiation(&mut self, index: usize, flags: Flags) -> usize {
         let stream = self.stream;
         let end = self.statement_end(index);
-        if let Some(open) = stream.level(index).take_while(|&at| at < end).find(|&at| stream.kind(at) == Tok::OpenAngle) {
+        if let Some(open) = stream.level(index).take_while(|&at| at < end).find(|&at| stream.kind(at) == Tok::OpenAngle)
+        {
             let template = stream.get(open - 1).name;
-            let mut entity = self.begin(Kind::Function, self.first_argument(open).unwrap_or(template).companions(), index);
+            let mut entity =
+                self.begin(Kind::Function, self.first_argument(open).unwrap_or(template).companions(), index);
             entity.flags |= flags;
             entity.signature = template.0 as u8;
             self.walk(index..end);
@@ -243,8 +273,15 @@ impl Parser<'_> {
         let ends = |&at: &usize| matches!(stream.kind(at), Tok::OpenBrace | Tok::Semicolon);
         let Some(open) = stream.level(index).find(ends) else { return Some(self.statement_end(index)) };
         let Some(name) = name else {
-            let transparent = stream.kind(keyword) == Tok::Class && stream.kind(open) == Tok::OpenBrace;
-            return Some(if transparent { self.enter(open, self.block.scope, Flags::empty()) } else { stream.skip(open) });
+            // The members of an anonymous union belong to the class around it.
+            let transparent = stream.kind(keyword) == Tok::Class
+                && stream.kind(open) == Tok::OpenBrace
+                && self.scope().class().is_some();
+            return Some(if transparent {
+                self.enter(open, self.block.scope, Flags::empty())
+            } else {
+                stream.skip(open)
+            });
         };
         let own = stream.get(name).name;
         if stream.kind(keyword) == Tok::Enum || stream.kind(open) != Tok::OpenBrace || self.block.depth >= MAX_NESTING {
@@ -275,6 +312,7 @@ impl Parser<'_> {
         let next = self.enter(open, scope, entity.flags & Flags::TEMPLATE);
         self.block.depth = depth + 1;
         self.block.flags -= Flags::EXTERN_C;
+        self.block.class = Some((own, stream.kind(keyword.wrapping_sub(1)) == Tok::Typedef));
         Some(next)
     }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::declarations::Parser;
 use super::first_letters;
 use super::token::Tok;
-use crate::facts::{Entity, Flags, Form, Kind, Role, Slot};
+use crate::facts::{Entity, Flags, Form, Guard, Kind, Role, Slot};
 use crate::name::Name;
 
 /// The part of a declaration before its parameters or initialiser.
@@ -37,8 +39,16 @@ impl Parser<'_> {
     pub fn declaration(&mut self, start: usize) -> Result<usize, usize> {
         let stream = self.stream;
         let flags = Flags::empty();
-        let mut head =
-            Head { start, qualifiers: start, name: start, end: start, flags, external: false, friend: false, typedef: false };
+        let mut head = Head {
+            start,
+            qualifiers: start,
+            name: start,
+            end: start,
+            flags,
+            external: false,
+            friend: false,
+            typedef: false,
+        };
         let mut named = false;
         loop {
             let index = head.end;
@@ -137,6 +147,7 @@ impl Parser<'_> {
         let stream = self.stream;
         let mut entity = self.begin(Kind::Expansion, stream.get(index).name, index);
         entity.key = stream.get(index + 2).name;
+        entity.max_arguments = stream.arguments(index + 1);
         let end = stream.skip(index + 1);
         self.walk(index..end);
         if stream.kind(end) != Tok::OpenBrace {
@@ -207,7 +218,9 @@ impl Parser<'_> {
         let token = stream.get(head.name);
         let before = head.name.wrapping_sub(1);
         let owner = match (stream.kind(before), stream.get(before.wrapping_sub(1))) {
-            (Tok::Colons, left) if left.kind == Tok::CloseAngle => Some(stream.get((left.link as usize).wrapping_sub(1)).name),
+            (Tok::Colons, left) if left.kind == Tok::CloseAngle => {
+                Some(stream.get((left.link as usize).wrapping_sub(1)).name)
+            }
             (Tok::Colons, left) => Some(left.name),
             _ => self.scope().class().filter(|_| !head.friend).map(|_| self.scope().name),
         };
@@ -260,8 +273,15 @@ impl Parser<'_> {
         entity.signature = (parameters.signature.0 >> 24) as u8;
         let word = self.walker.word(head.name);
         let key = if has_body { first_letters(word).filter(|_| entity.is(Flags::EXTERN_C)) } else { stem(word) };
-        entity.key = key.unwrap_or_default();
-        entity.flags.set(Flags::DISTINCTIVE, word.len() >= 10 && word.iter().any(u8::is_ascii_uppercase));
+        entity.key =
+            if entity.name == Name::OPERATOR { parameters.last_type.companions() } else { key.unwrap_or_default() };
+        entity.flags.set(Flags::DISTINCTIVE, is_distinctive(word));
+        let keeps = |at: usize| {
+            stream.get(at).capitals && ["DUMP", "USED"].iter().any(|mark| self.walker.word(at).contains_str(mark))
+        };
+        entity
+            .flags
+            .set(Flags::KEPT, has_body && !entity.is(Flags::TEMPLATE) && (head.start..head.qualifiers).any(keeps));
         self.walk(head.end..after);
         self.body(entity, after..if has_body { stream.skip(end) } else { end })
     }
@@ -272,7 +292,7 @@ impl Parser<'_> {
         // A macro defined inside a body is there for a file that the body includes.
         let first = self.defines.partition_point(|define| define.position <= range.start);
         for define in self.defines[first..].iter().take_while(|define| define.position < range.end) {
-            self.writer.add(define.name(), Form::Plain, Slot::NONE, Role::VALUE, Slot::SPECIAL, define.line);
+            self.writer.add(define.name(), Form::Plain, Slot::NONE, Role::VALUE, Guard::UNKNOWN, define.line);
         }
         let mut directives = Vec::new();
         for index in range.clone() {
@@ -296,6 +316,7 @@ impl Parser<'_> {
         let stream = self.stream;
         let end = self.statement_end(head.end);
         let mut entity = self.begin_declared(Kind::Variable, stream.get(head.name).name, head);
+        entity.flags.set(Flags::DISTINCTIVE, is_distinctive(self.walker.word(head.name)));
         let initialised = matches!(stream.kind(head.end), Tok::OpenParen | Tok::OpenBrace)
             || stream.level(head.end).take_while(|&at| at < end).any(|at| stream.kind(at) == Tok::Assign);
         if self.scope().class().is_some() {
@@ -307,7 +328,9 @@ impl Parser<'_> {
         }
         if entity.is(Flags::DEFINED) && !entity.is(Flags::INDIRECT) {
             match stream.kind(head.end) {
-                Tok::OpenParen | Tok::OpenBrace => self.writer.add_as(entity.ty.dot, Role::call(stream.arguments(head.end))),
+                Tok::OpenParen | Tok::OpenBrace => {
+                    self.writer.add_as(entity.ty.dot, Role::call(stream.arguments(head.end)))
+                }
                 Tok::Semicolon if self.scope().class().is_none() => self.writer.add_as(entity.ty.dot, Role::call(0)),
                 _ => {}
             }
@@ -318,9 +341,13 @@ impl Parser<'_> {
     }
 }
 
+fn is_distinctive(word: &[u8]) -> bool {
+    word.len() >= 10 && word.iter().any(|&byte| byte.is_ascii_uppercase() || byte == b'_')
+}
+
 /// A camel-case name without its first and last word, which is what a macro that defines it is usually given.
 fn stem(word: &[u8]) -> Option<Name> {
     let start = 1 + word.get(1..)?.iter().position(u8::is_ascii_uppercase)?;
     let end = word.iter().rposition(u8::is_ascii_uppercase)?;
-    (start + 3 < end).then(|| Name::of(&word[start..end]))
+    (start + 5 < end).then(|| Name::of(&word[start..end]))
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::lexer::{Lexer, Until, word_at};
 use super::token::{Stream, Tok};
-use crate::facts::{Facts, Include};
+use crate::facts::{Branch, Facts, Include, Slot};
 use crate::name::Name;
 
+/// A `#define`, or an `#undef`, which counts as a definition that is not live.
 pub(super) struct Define<'a> {
     pub word: &'a [u8],
     pub line: u32,
@@ -14,6 +15,8 @@ pub(super) struct Define<'a> {
     /// How many tokens of code come before it.
     pub position: usize,
     pub has_parameters: bool,
+    /// Its replacement, if that is one digit.
+    pub value: Option<u8>,
     /// Its parameters and replacement, in [`Lexed::macros`].
     pub tokens: Range<usize>,
 }
@@ -26,7 +29,7 @@ pub(super) struct Lexed<'a> {
 }
 
 struct Conditional {
-    live_outside: bool,
+    outside: Slot,
     ignored_brackets_outside: bool,
     depth: usize,
 }
@@ -45,10 +48,11 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
         let mut define = None;
         match directive {
             b"include" | b"import" | b"include_next" => include(&mut lexer, facts),
+            b"undef" => define = Some((lexer.word(), false)),
             b"define" => {
                 let word = lexer.word();
                 if !word.is_empty() && word == expected_guard {
-                    lexer.live = true;
+                    lexer.branch = Slot::NONE;
                 } else {
                     define = Some((word, lexer.peek(0) == b'('));
                 }
@@ -57,30 +61,41 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
                 let depth = lexed.code.depth();
                 let first = conditionals.is_empty() && lexed.code.tokens.is_empty();
                 conditionals.push(Conditional {
-                    live_outside: lexer.live,
+                    outside: lexer.branch,
                     ignored_brackets_outside: lexer.ignore_brackets,
                     depth,
                 });
                 let subject = word_at(text, lexer.at);
-                lexer.live &= directive == b"ifdef" && subject == b"__cplusplus";
+                if directive != b"ifdef" || subject != b"__cplusplus" {
+                    lexer.branch = add_branch(&lexer, directive, lexer.branch, Slot::NONE, facts);
+                }
                 if first && directive == b"ifndef" {
                     guard = subject;
                 }
             }
             b"else" | b"elif" | b"elifdef" | b"elifndef" => {
                 if let Some(conditional) = conditionals.last() {
-                    lexer.live = false;
+                    lexer.branch = match lexer.branch.index() {
+                        Some(_) if lexer.branch != conditional.outside => {
+                            add_branch(&lexer, directive, conditional.outside, lexer.branch, facts)
+                        }
+                        _ => Slot::SPECIAL,
+                    };
                     lexer.ignore_brackets |= conditional.depth != lexed.code.depth();
                 }
             }
             b"endif" => {
                 if let Some(conditional) = conditionals.pop() {
-                    lexer.live = conditional.live_outside;
+                    lexer.branch = conditional.outside;
                     lexer.ignore_brackets = conditional.ignored_brackets_outside;
                 }
             }
             _ => {}
         }
+        let value = match lexer.rest() {
+            [b' ', digit @ b'0'..=b'9', b'\r' | b'\n', ..] => Some(digit - b'0'),
+            _ => None,
+        };
         let start = lexed.macros.tokens.len();
         lexer.run(&mut lexed.macros, Until::EndOfLine);
         lexed.macros.finish();
@@ -88,7 +103,8 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
             Some((word, parenthesis)) => lexed.defines.push(Define {
                 word,
                 line,
-                live: lexer.live,
+                live: lexer.is_live() && directive == b"define",
+                value,
                 position: lexed.code.tokens.len(),
                 has_parameters: parenthesis && lexed.macros.kind(start) == Tok::OpenParen,
                 tokens: start..lexed.macros.tokens.len(),
@@ -102,6 +118,26 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
     lexed
 }
 
+fn add_branch(lexer: &Lexer, directive: &[u8], parent: Slot, earlier: Slot, facts: &mut Facts) -> Slot {
+    const MAX_CONDITION_BYTES: usize = 200;
+    let branch = Slot::at(facts.branches.len());
+    if parent == Slot::SPECIAL || branch == Slot::NONE {
+        return Slot::SPECIAL;
+    }
+    // A line that is too long, or goes on, gets an expression that cannot be evaluated.
+    let line = lexer.rest().iter().take(MAX_CONDITION_BYTES).position(|&byte| matches!(byte, b'\n' | b'/'));
+    let line = line.filter(|&end| !matches!(lexer.rest()[end..], [b'/', b' ' | b'0'..=b'9', ..]));
+    let text = line.and_then(|end| str::from_utf8(&lexer.rest()[..end]).ok()).unwrap_or_default().trim();
+    facts.conditions.extend(match directive {
+        b"else" => ["1", ""],
+        b"ifdef" | b"elifdef" => ["defined ", text],
+        b"ifndef" | b"elifndef" => ["!defined ", text],
+        _ => ["", text],
+    });
+    facts.branches.push(Branch { parent, earlier, line: lexer.line, end: facts.conditions.len() as u32 });
+    branch
+}
+
 fn include(lexer: &mut Lexer, facts: &mut Facts) {
     let (line, open) = (lexer.line, lexer.peek(0));
     if !matches!(open, b'"' | b'<') {
@@ -113,7 +149,7 @@ fn include(lexer: &mut Lexer, facts: &mut Facts) {
         && !path.is_empty()
         && !path.contains('\n')
     {
-        facts.add_include(Include { path, line, quoted: open == b'"', live: lexer.live });
+        facts.add_include(Include { path, line, quoted: open == b'"', live: lexer.is_live() });
     }
 }
 

@@ -3,13 +3,14 @@
 use memchr::{memchr, memchr_iter, memmem};
 
 use super::token::{Stream, Tok, Token, classify};
+use crate::facts::Slot;
 use crate::name::{Name, is_word_byte};
 
 pub(super) struct Lexer<'a> {
     pub text: &'a [u8],
     pub at: usize,
     pub line: u32,
-    pub live: bool,
+    pub branch: Slot,
     /// Set in an `#else` whose `#if` left a bracket open, since only one of the two may count.
     pub ignore_brackets: bool,
 }
@@ -23,7 +24,11 @@ pub(super) enum Until {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Lexer { text, at: 0, line: 1, live: true, ignore_brackets: false }
+        Lexer { text, at: 0, line: 1, branch: Slot::NONE, ignore_brackets: false }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.branch == Slot::NONE
     }
 
     pub fn peek(&self, ahead: usize) -> u8 {
@@ -99,7 +104,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn token(&self, kind: Tok) -> Token {
-        Token { kind, live: self.live, line: self.line, ..Token::END }
+        Token { kind, branch: self.branch, line: self.line, ..Token::END }
     }
 
     /// Returns whether it stopped at the `#` of a directive, which it has then passed.
@@ -118,7 +123,9 @@ impl<'a> Lexer<'a> {
                     return true;
                 }
                 b'0'..=b'9' => {
-                    while is_word_byte(self.peek(0)) || (matches!(self.peek(0), b'.' | b'\'') && is_word_byte(self.peek(1))) {
+                    while is_word_byte(self.peek(0))
+                        || (matches!(self.peek(0), b'.' | b'\'') && is_word_byte(self.peek(1)))
+                    {
                         self.at += 1;
                     }
                     stream.tokens.push(self.token(Tok::Number));

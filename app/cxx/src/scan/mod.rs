@@ -14,7 +14,7 @@ mod writer;
 use crate::facts::Facts;
 use crate::name::Name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Language {
     Cxx,
     TableGen,
@@ -28,6 +28,7 @@ pub(crate) fn scan(text: &[u8], language: Language) -> Facts {
     };
     facts.entities.shrink_to_fit();
     facts.uses.shrink_to_fit();
+    facts.digest = facts.tables().iter().fold(0, |seed, table| xxhash_rust::xxh3::xxh3_64_with_seed(table, seed));
     facts
 }
 

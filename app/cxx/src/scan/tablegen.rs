@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::lexer::Lexer;
 use super::writer::Writer;
-use crate::facts::{Entity, Facts, Flags, Form, Include, Kind, Role, Scope, Slot};
+use crate::facts::{Entity, Facts, Flags, Form, Guard, Include, Kind, Role, Scope, Slot};
 use crate::name::{Name, is_word_byte, words};
 
 const MAX_NAMESPACE_DEPTH: usize = 16;
@@ -88,13 +88,16 @@ impl<'a> Reader<'a> {
                 let scope = self.namespaces.last().map_or(0, |&(_, scope)| scope);
                 let entity = writer.begin(Kind::Record, Name::of(word), scope, line);
                 let word = if keyword == b"def" { word } else { &[] };
-                self.record = Some(Record { entity, word, parent: &[], first_text: None, depth: self.depth, open: true });
+                self.record =
+                    Some(Record { entity, word, parent: &[], first_text: None, depth: self.depth, open: true });
                 self.field = &[];
             }
             (Token::Mark(b'='), Token::Word(field)) => {
-self.field = field;
-if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") { record.entity.flags |= Flags::DEFINED; }
-}
+                self.field = field;
+                if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") {
+                    record.entity.flags |= Flags::DEFINED;
+                }
+            }
             (Token::Mark(b'{'), _) => self.depth += 1,
             (Token::Mark(mark @ (b'}' | b';')), _) => {
                 self.depth = self.depth.saturating_sub(usize::from(mark == b'}'));
@@ -115,8 +118,10 @@ if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") { reco
                 }
                 self.field = &[];
             }
-            (Token::Text(text), _) if !matches!(self.field, b"description" | b"summary") => self.text(text, line, writer),
-            (Token::Word(word), _) if word[0].is_ascii_uppercase() => {
+            (Token::Text(text), _) if !matches!(self.field, b"description" | b"summary") => {
+                self.text(text, line, writer)
+            }
+            (Token::Word(word), _) if word[0].is_ascii_uppercase() || word.contains(&b'_') => {
                 let Some(record) = &mut self.record else { return };
                 let is_parent = earlier[0] == Token::Mark(b':') && record.parent.is_empty();
                 if is_parent {
@@ -124,7 +129,7 @@ if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") { reco
                 }
                 let is_first_argument = earlier == [Token::Mark(b'<'), Token::Word(record.parent), Token::Mark(b':')];
                 let role = if is_parent || is_first_argument { Role::BASE } else { Role::VALUE };
-                writer.add(Name::of(word), Form::Record, Slot::NONE, role, Slot::NONE, line);
+                writer.add(Name::of(word), Form::Record, Slot::NONE, role, Guard::ALWAYS, line);
             }
             _ => {}
         }
@@ -143,14 +148,21 @@ if let Some(record) = self.record.as_mut().filter(|_| field == b"verify") { reco
         };
         let could_be_code = |word: &&[u8]| word.iter().any(u8::is_ascii_uppercase) || role != Role::VALUE;
         if self.field == b"assemblyFormat" {
-  for directive in text.split_str("custom<").skip(1).filter_map(|rest| words(rest).next()) {
-    for verb in [b"parse", b"print"] {
-        writer.add(Name::of(&[verb, directive].concat()), Form::Plain, Slot::NONE, role, Slot::NONE, line);
-    }
-  }
-}
-for word in words(text).filter(could_be_code) {
-            writer.add(Name::of(word), Form::Plain, Slot::NONE, role, Slot::NONE, line);
+            for directive in text.split_str("custom<").skip(1).filter_map(|rest| words(rest).next()) {
+                for verb in [b"parse", b"print"] {
+                    writer.add(
+                        Name::of(&[verb, directive].concat()),
+                        Form::Plain,
+                        Slot::NONE,
+                        role,
+                        Guard::ALWAYS,
+                        line,
+                    );
+                }
+            }
+        }
+        for word in words(text).filter(could_be_code) {
+            writer.add(Name::of(word), Form::Plain, Slot::NONE, role, Guard::ALWAYS, line);
         }
     }
 
@@ -159,7 +171,7 @@ for word in words(text).filter(could_be_code) {
         let is_pass = !word.is_empty() && (parent.ends_with(b"Pass") || parent.ends_with(b"PassBase"));
         if is_pass {
             entity.key = Name::of(&word.to_ascii_uppercase());
-writer.add(Name::of(b"registerPass"), Form::Plain, Slot::NONE, Role::VALUE, Slot::NONE, entity.line);
+            writer.add(Name::of(b"registerPass"), Form::Plain, Slot::NONE, Role::VALUE, Guard::ALWAYS, entity.line);
         }
         writer.finish(entity);
         let mut generate = |kind: Kind, parts: &[&[u8]]| {
@@ -170,10 +182,10 @@ writer.add(Name::of(b"registerPass"), Form::Plain, Slot::NONE, Role::VALUE, Slot
         match given.filter(|text| text.iter().all(|&byte| is_word_byte(byte))) {
             _ if word.is_empty() || parent.contains_str("Case") => {}
             _ if is_pass => {
-generate(Kind::GeneratedFunction, &[b"create", word]);
-generate(Kind::GeneratedFunction, &[b"register", word]);
-generate(Kind::GeneratedFunction, &[b"register", word, b"Pass"]);
-}
+                generate(Kind::GeneratedFunction, &[b"create", word]);
+                generate(Kind::GeneratedFunction, &[b"register", word]);
+                generate(Kind::GeneratedFunction, &[b"register", word, b"Pass"]);
+            }
             _ if parent == b"Dialect" => generate(Kind::GeneratedClass, &[&word.replace("_", "")]),
             Some(name) if parent.contains_str("Interface") => generate(Kind::GeneratedInterface, &[name]),
             Some(name) if parent.contains_str("Enum") => {

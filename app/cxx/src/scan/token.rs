@@ -1,6 +1,6 @@
 //! Tokens, and the stream that pairs their brackets as they arrive.
 
-use crate::facts::Role;
+use crate::facts::{Role, Slot};
 use crate::name::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,8 +128,8 @@ pub(super) fn classify(name: Name) -> Tok {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
     pub kind: Tok,
-    /// Outside every `#if` that might be false.
-    pub live: bool,
+    /// The `#if` branch that it lies in.
+    pub branch: Slot,
     /// For a word: written in capitals, as macros are.
     pub capitals: bool,
     /// For an opening bracket: the commas directly inside it.
@@ -142,7 +142,11 @@ pub(super) struct Token {
 
 impl Token {
     pub const END: Token =
-        Token { kind: Tok::End, live: false, capitals: false, commas: 0, name: Name::NONE, line: 0, link: 0 };
+        Token { kind: Tok::End, branch: Slot::NONE, capitals: false, commas: 0, name: Name::NONE, line: 0, link: 0 };
+
+    pub fn is_live(&self) -> bool {
+        self.branch == Slot::NONE
+    }
 
     pub fn opens(&self) -> bool {
         matches!(self.kind, Tok::OpenParen | Tok::OpenBrace | Tok::OpenSquare | Tok::OpenAngle)
@@ -181,7 +185,10 @@ impl Stream {
     /// The tokens from `start` to the end of the group that holds it, with each inner group as its opening bracket.
     pub fn level(&self, start: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(start), |&index| Some(self.skip(index))).take_while(|&index| {
-            !matches!(self.kind(index), Tok::End | Tok::CloseParen | Tok::CloseBrace | Tok::CloseSquare | Tok::CloseAngle)
+            !matches!(
+                self.kind(index),
+                Tok::End | Tok::CloseParen | Tok::CloseBrace | Tok::CloseSquare | Tok::CloseAngle
+            )
         })
     }
 
