@@ -33,6 +33,8 @@ pub mod store;
 mod survey;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod verify;
 pub mod why;
 pub mod words;

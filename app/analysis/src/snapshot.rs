@@ -146,8 +146,7 @@ impl Build {
 
     /// Whether evaluation came to the end. CMake goes on after it meets an unknown target.
     pub fn has_all_targets(&self) -> bool {
-        self.model.errors.iter().all(|error| error.kind == ProblemKind::UnknownTarget)
-            && self.model.incomplete.iter().all(|gap| gap.kind != ProblemKind::Limit && gap.span.is_some())
+        !self.model.halted && self.model.errors.iter().all(|error| error.kind == ProblemKind::UnknownTarget)
     }
 
     /// The command that a project's own file wrote, out of all the helper calls that led to `call`.

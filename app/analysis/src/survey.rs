@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cmedic_cmake::model::Problem;
+use cmedic_cmake::model::{Input, Problem};
 use cmedic_tree::{Tree, path};
 use serde::{Deserialize, Serialize};
 
@@ -157,7 +157,9 @@ impl Survey {
 
     /// Caches what was learnt, and frees the rest where nobody has to wait for it.
     pub fn finish(self) {
-        if let Some(key) = self.key.filter(|_| self.grown) {
+        // A file that could not be read this time may be readable the next.
+        let mut inputs = self.snapshot.builds.iter().flat_map(|build| &build.model.inputs.0);
+        if let Some(key) = self.key.filter(|_| self.grown && inputs.all(|(_, input)| *input != Input::Unreadable)) {
             store::put(self.snapshot.analyzer.cache(), &("survey", key), &self.record);
         }
         std::thread::spawn(move || drop(self));

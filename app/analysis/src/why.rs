@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::error::Error;
 use crate::finding::{Location, Related};
 use crate::links::{self, Binaries, TargetSet};
+use crate::needs::Needs;
 use crate::snapshot::{Build, Snapshot};
 
 #[derive(Debug, Serialize)]
@@ -54,7 +55,11 @@ pub fn ask(snapshot: &Snapshot, target: &str, library: &str) -> Result<Answer, E
         }
     }
     let unknown = snapshot.builds.iter().filter(|build| !build.is_sound()).map(|build| build.name().to_owned());
-    let uses = Vec::new();
+    let ends = |build: &Build| build.model.find(target).zip(build.model.find(library));
+    let uses = match snapshot.sound_builds().find_map(|build| Some((build, ends(build)?))) {
+        Some((build, (target, library))) => Needs::of(snapshot)?.uses(snapshot, build, target, library)?,
+        None => Vec::new(),
+    };
     Ok(Answer { target: target.to_owned(), library: library.to_owned(), routes, unknown: unknown.collect(), uses })
 }
 

@@ -1,5 +1,6 @@
 //! The rules. Each is one file with its explanation, its check and its fix, and one line in [`ALL`].
 
+mod duplicate_runtime;
 mod forbidden_link;
 mod generated_header_race;
 mod link_cycle;
@@ -22,6 +23,7 @@ pub static ALL: &[&Rule] = &[
     &unknown_target::RULE,
     &link_cycle::RULE,
     &unused_link::RULE,
+    &duplicate_runtime::RULE,
     &missing_link::RULE,
     &generated_header_race::RULE,
 ];

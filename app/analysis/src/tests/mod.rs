@@ -1,0 +1,37 @@
+//! Tests of the analysis as a whole, and of the rules about the shape of the link graph.
+
+mod cache;
+mod config;
+mod duplicate_runtime;
+mod forbidden_link;
+mod link_cycle;
+mod manual;
+mod pull_requests;
+mod unknown_target;
+mod verification;
+
+use crate::testing::Fixture;
+
+/// A project shaped like llvm-project, with its four configurations and no findings. It has components, a dylib, a
+/// wrapper, a tool and a plugin, and its tests abort if an option is registered twice.
+fn project() -> Fixture {
+    Fixture::new(include_str!("project.txt"))
+}
+
+/// A project of static libraries with no C++ to speak of, built `static` and `shared`.
+fn plain(script: &str) -> Fixture {
+    let script: Vec<&str> = script.trim().lines().map(str::trim).collect();
+    let head = "cmake_minimum_required(VERSION 3.20)\nproject(p C)";
+    Fixture::new(&format!(
+        "--- CMakeLists.txt\n{head}\n{}\n--- a.c\n--- main.c\nint main(void) {{}}",
+        script.join("\n")
+    ))
+}
+
+#[test]
+fn the_project_is_clean_and_builds() {
+    project().check(&[], expect_test::expect![""]);
+    for configuration in ["static", "shared", "dylib"] {
+        project().build(configuration).unwrap();
+    }
+}

@@ -1,0 +1,97 @@
+use expect_test::expect;
+
+use super::{plain, project};
+
+const RULE: &[&str] = &["unknown-target"];
+
+#[test]
+fn a_misspelt_component_is_respelt_and_hides_its_symptoms() {
+    let broken = project().edit("llvm/lib/CMakeLists.txt", "  Parser\n", "  Praser\n");
+    let patched = broken.check_change(
+        &project(),
+        &[],
+        expect![[r#"
+        error[unknown-target] llvm/lib/CMakeLists.txt:16 (static, shared, dylib, cross)
+          `LLVMPasses` links `LLVMPraser`, which is no target
+          safe fix: write `Parser`
+            llvm/lib/CMakeLists.txt
+            -  Praser
+            +  Parser
+    "#]],
+    );
+    assert!(broken.build("static").unwrap_err().contains("-lLLVMPraser"));
+    assert_eq!(patched.text("llvm/lib/CMakeLists.txt"), project().text("llvm/lib/CMakeLists.txt"));
+}
+
+#[test]
+fn a_target_of_another_configuration_comes_with_its_condition() {
+    let broken = project().edit("llvm/plugin/CMakeLists.txt", "Loops PRIVATE", "Loops PRIVATE LLVM");
+    broken.check(
+        RULE,
+        expect![[r#"
+        error[unknown-target] llvm/plugin/CMakeLists.txt:8 (static, shared, cross)
+          `Loops` links `LLVM`, which this configuration does not build
+          llvm/CMakeLists.txt:10: `LLVM` would be declared here, as it is in dylib
+          llvm/CMakeLists.txt:8: only if `LLVM_LINK_LLVM_DYLIB`
+    "#]],
+    );
+    assert!(broken.build("static").is_err());
+    broken.build("dylib").unwrap();
+}
+
+#[test]
+fn a_target_that_no_configuration_builds_comes_with_its_option() {
+    plain(
+        "option(WITH_EXTRAS \"\" OFF)
+        if(WITH_EXTRAS)
+        add_subdirectory(extras)
+        endif()
+        add_executable(tool main.c)
+        target_link_libraries(tool extras)",
+    )
+    .with("--- extras/CMakeLists.txt\nadd_library(extras ../a.c)")
+    .check(
+        RULE,
+        expect![[r#"
+        error[unknown-target] CMakeLists.txt:8 (static, shared)
+          `tool` links `extras`, which this configuration does not build
+          extras/CMakeLists.txt:1: `extras` would be declared here
+          CMakeLists.txt:4: only if `WITH_EXTRAS`
+    "#]],
+    );
+}
+
+#[test]
+fn a_removed_member_of_a_family_and_a_lost_dependency_are_unknown() {
+    plain(
+        "foreach(part Alpha Beta Gamma Delta Epsilon)
+        add_library(KIT${part} a.c)
+        endforeach()
+        add_executable(tool main.c)
+        target_link_libraries(tool KITOmega)
+        add_dependencies(tool tables)",
+    )
+    .check(
+        RULE,
+        expect![[r#"
+        error[unknown-target] CMakeLists.txt:7 (static, shared)
+          `tool` links `KITOmega`, which is no target
+        error[unknown-target] CMakeLists.txt:8 (static, shared)
+          `tool` depends on `tables`, which is no target
+    "#]],
+    );
+}
+
+#[test]
+fn system_libraries_and_packages_are_left_alone() {
+    plain(
+        "include(FetchContent)
+        FetchContent_Declare(fmt URL https://example.invalid/fmt.zip)
+        FetchContent_MakeAvailable(fmt)
+        find_package(Threads)
+        add_library(mm a.c)
+        add_executable(tool main.c)
+        target_link_libraries(tool m dl sqlite3 -lfoo /opt/libbar.a fmt::fmt Threads::Threads)",
+    )
+    .check(RULE, expect![""]);
+}

@@ -1,0 +1,90 @@
+use std::fs;
+use std::process::Command;
+
+use expect_test::expect;
+
+use super::{plain, project};
+use crate::testing::Fixture;
+use crate::{Analyzer, Overrides, Request, combine};
+
+const RULE: &[&str] = &["unknown-target"];
+
+/// Respelling `parsers` would close a cycle in the shared build. Respelling `writers` is harmless.
+fn two_slips() -> Fixture {
+    plain(
+        "add_library(parser a.c)
+        add_library(writer a.c)
+        add_library(reader a.c)
+        target_link_libraries(parser reader)
+        target_link_libraries(reader parsers)
+        add_executable(tool main.c)
+        target_link_libraries(tool writers)",
+    )
+    .with("--- .cmedic.toml\n[rules]\nunused-link = \"off\"\nlink-cycle = \"off\"")
+}
+
+#[test]
+fn a_patch_that_breaks_another_configuration_is_withheld_and_its_neighbour_is_not() {
+    two_slips().check(RULE, expect![""]);
+}
+
+#[test]
+fn a_patch_is_tried_in_configurations_that_were_not_asked_about() {
+    let (project, overrides) =
+        (two_slips(), Overrides { configurations: vec!["static".into()], ..Overrides::default() });
+    let request = Request { overrides, rules: vec![RULE[0].into()], ..Request::new(&project.0) };
+    let findings = Analyzer::new(None).analyze(&request).unwrap().findings;
+    let fixed: Vec<_> = findings.iter().map(|finding| (&*finding.subject, finding.fix.is_some())).collect();
+    assert_eq!(fixed, [("parsers", false), ("writers", true)]);
+}
+
+#[test]
+fn patches_that_conflict_are_not_both_offered() {
+    let project = plain(
+        "add_library(parser a.c)
+        add_library(writer a.c)
+        target_link_libraries(parser writers)
+        target_link_libraries(writer parsers)",
+    );
+    let report = project.with("--- .cmedic.toml\n[rules]\nunused-link = \"off\"").analyze(None, RULE);
+    assert_eq!(report.findings.iter().filter(|finding| finding.fix.is_some()).count(), 1);
+}
+
+#[test]
+fn a_link_that_another_platform_needs_is_not_removed() {
+    let banned = project().edit("llvm/lib/CMakeLists.txt", "  Parser\n", "  Parser\n  Extra\n").with(
+        "--- .cmedic.toml\n[[forbid]]\ntargets = [\"LLVMPasses\"]\nlibraries = [\"LLVMExtra\"]\n\
+         --- llvm/include/Extra.h\nint extra();\n\
+         --- llvm/lib/Extra.cpp\n#include \"Extra.h\"\nint extra() { return 0; }\n\
+         --- llvm/lib/Apple.cpp\n#include \"Extra.h\"\nint apple() { return extra(); }",
+    );
+    let with = |condition: &str| {
+        let more = format!(
+            "add_component(LLVMExtra Extra.cpp)\nif({condition})\n  set(more Apple.cpp)\nendif()\nadd_component(LLVMPasses ${{more}}"
+        );
+        banned.edit("llvm/lib/CMakeLists.txt", "add_component(LLVMPasses", &more).analyze(None, &["forbidden-link"])
+    };
+    assert!(with("FALSE").findings[0].fix.is_some());
+    assert!(with("APPLE").findings[0].fix.is_none());
+}
+
+#[test]
+fn git_applies_a_patch_and_every_other_byte_stays() {
+    let clean = plain("add_library(parser a.c)\nadd_executable(tool main.c)\nadd_subdirectory(\"sü b\")");
+    for (start, end) in
+        [(&b"\xEF\xBB\xBF"[..], &b"\r\n"[..]), (b"# caf\xE9\n", b"\n"), (b"\t", b" # caf\xE9"), (b"", b"")]
+    {
+        let text = |word: &str| [start, b"TARGET_LINK_LIBRARIES (tool\t", word.as_bytes(), b")", end].concat();
+        let project = Fixture(clean.0.with_edits([("sü b/CMakeLists.txt", Some(text("parsers")))]).unwrap());
+        let report = project.with("--- .cmedic.toml\n[rules]\nunused-link = \"off\"").analyze(None, RULE);
+        let directory = tempfile::tempdir().unwrap();
+        project.write_to(directory.path());
+        let patch = combine(&project.0, &report.findings[0].fix).unwrap().patch;
+        fs::write(directory.path().join("patch"), &patch).unwrap();
+        assert!(
+            Command::new("git").args(["apply", "patch"]).current_dir(&directory).status().unwrap().success(),
+            "{patch}"
+        );
+        assert_eq!(fs::read(directory.path().join("sü b/CMakeLists.txt")).unwrap(), text("parser"));
+    }
+}

@@ -1,0 +1,52 @@
+//! Which patches of a batch could have caused what an experiment showed.
+
+use std::collections::BTreeSet;
+
+use cmedic_cmake::model::TargetId;
+
+use crate::effect::{Effect, LinkChange, Proposal};
+use crate::finding::Location;
+use crate::links::TargetSet;
+use crate::snapshot::Snapshot;
+
+/// A batch that breaks this much is not told apart any better by looking at the rest.
+const EXAMINED: usize = 2000;
+
+/// For each harm, the positions of the proposals that show its most telling sign, or of all if none shows any.
+pub(super) fn suspects(snapshot: &Snapshot, proposals: &[&Proposal], harm: &[Effect]) -> Vec<Vec<usize>> {
+    let mut sets: BTreeSet<Vec<usize>> = harm.iter().take(EXAMINED).map(|one| of(snapshot, proposals, one)).collect();
+    if harm.len() > EXAMINED {
+        sets.insert((0..proposals.len()).collect());
+    }
+    sets.into_iter().collect()
+}
+
+fn of(snapshot: &Snapshot, proposals: &[&Proposal], harm: &Effect) -> Vec<usize> {
+    let build = harm.configurations.first().and_then(|name| snapshot.build(name)).or(snapshot.sound_builds().next());
+    let find = |name: &str| build.and_then(|build| build.model.find(name));
+    let closure = |start: &[TargetId]| build.map(|build| build.graph().closure(start)).unwrap_or_default();
+    let line: TargetSet =
+        build.zip(find(&harm.target)).map(|(build, id)| build.graph().link_line(id)).unwrap_or_default();
+    let brings_subject = |link: &LinkChange| {
+        find(&link.library)
+            .zip(find(&harm.subject))
+            .is_some_and(|(library, subject)| closure(&[library]).contains(subject))
+    };
+    let edits = |proposal: &Proposal, place: &Location| proposal.edits.iter().any(|edit| edit.path == place.path);
+
+    let signs: [&dyn Fn(&Proposal) -> bool; 5] = [
+        &|proposal| proposal.links.iter().any(|link| link.target == harm.target && link.library == harm.subject),
+        &|proposal| proposal.links.iter().any(|link| link.target == harm.target && brings_subject(link)),
+        &|proposal| {
+            proposal
+                .links
+                .iter()
+                .any(|link| find(&link.target).is_some_and(|id| line.contains(id)) && brings_subject(link))
+        },
+        &|proposal| edits(proposal, &harm.location),
+        &|proposal| harm.places().any(|place| edits(proposal, place)),
+    ];
+    let showing =
+        |sign: &&dyn Fn(&Proposal) -> bool| Vec::from_iter((0..proposals.len()).filter(|&at| sign(proposals[at])));
+    signs.iter().map(showing).find(|blamed| !blamed.is_empty()).unwrap_or_else(|| (0..proposals.len()).collect())
+}

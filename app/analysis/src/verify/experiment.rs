@@ -1,0 +1,151 @@
+//! Applies a batch of patches in memory, and sees what the rules then find.
+
+use cmedic_cmake::{Platform, Settings};
+use cmedic_tree::Tree;
+use rustc_hash::FxHashSet;
+
+use crate::causes::Cause;
+use crate::compare;
+use crate::config::Configuration;
+use crate::effect::{Effect, Key, LinkAction, Proposal};
+use crate::error::Error;
+use crate::finding::Severity;
+use crate::patch::Batch;
+use crate::report::{Gap, State};
+use crate::rules::{self, Family, Rule};
+use crate::survey::Survey;
+
+/// Patches that do not clash, each with what it should mend.
+pub(super) type Patches<'a> = [(&'a Cause, &'a Proposal)];
+
+pub(super) struct Laboratory<'a> {
+    head: &'a mut Survey,
+    base: Option<&'a mut Survey>,
+    /// The head on the platforms that it does not ask for.
+    elsewhere: Option<Survey>,
+}
+
+#[derive(Default)]
+pub(super) struct Observed {
+    /// The positions of the patches whose finding is still there.
+    pub unfixed: Vec<usize>,
+    /// What neither base nor head had. An effect with no place stands for harm that no rule names.
+    pub harm: Vec<Effect>,
+    /// A configuration that was sound is no longer, so the absence of a finding there proves nothing.
+    pub cut_short: bool,
+    /// Every configuration was evaluated in full.
+    pub complete: bool,
+    /// The patched tree, and the files in which it differs.
+    patched: Option<(Tree, Vec<String>)>,
+}
+
+impl<'a> Laboratory<'a> {
+    pub fn new(head: &'a mut Survey, base: Option<&'a mut Survey>) -> Self {
+        Self { head, base, elsewhere: None }
+    }
+
+    pub fn try_together(&mut self, patches: &Patches) -> Result<Observed, Error> {
+        let snapshot = self.head.files().clone();
+        let mut batch = Batch::default();
+        for (_, proposal) in patches {
+            batch.add(&proposal.edits);
+        }
+        let Some(files) = batch.apply(&snapshot.tree)? else {
+            return Ok(Observed { harm: vec![Effect::default()], cut_short: true, ..Observed::default() });
+        };
+        let tree = snapshot.tree.with_edits(files.iter().map(|file| (&file.path, Some(&file.new))))?;
+        let changed: Vec<String> = files.into_iter().map(|file| file.path).collect();
+
+        // A rule that the policy switches off still knows what breaks a build.
+        let is_mended = |rule: &Rule| patches.iter().any(|(cause, _)| cause.rule.id == rule.id);
+        let matters = |rule: &&Rule| {
+            rule.severity > Severity::Note || snapshot.policy.severity(rule).is_some() || is_mended(rule)
+        };
+        let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(matters).collect();
+        let mut patched = self.head.experiment(&tree, changed.clone());
+        let mut seen = Observed::default();
+        seen.compare(&rules, &mut patched, self.head, self.base.as_deref_mut(), &changed)?;
+        seen.complete = patched.outcomes()?.iter().all(|outcome| outcome.summary.state == State::Complete);
+        for rule in rules.iter().filter(|rule| is_mended(rule)) {
+            let left = patched.check(rule)?;
+            let left: FxHashSet<Key> = left.effects.iter().flat_map(Effect::keys).collect();
+            let stays = |cause: &Cause| cause.effects.iter().flat_map(Effect::keys).any(|key| left.contains(&key));
+            seen.unfixed
+                .extend((0..patches.len()).filter(|&at| patches[at].0.rule.id == rule.id && stays(patches[at].0)));
+        }
+        patched.finish();
+        Ok(Observed { patched: Some((tree, changed)), ..seen })
+    }
+
+    /// A link can matter on one platform only, so a batch that removes one is also tried on Windows and Darwin.
+    pub fn try_other_platforms(&mut self, patches: &Patches, seen: &mut Observed) -> Result<(), Error> {
+        let removes =
+            patches.iter().flat_map(|(_, proposal)| &proposal.links).any(|link| link.action == LinkAction::Remove);
+        let Some((tree, changed)) = seen.patched.take().filter(|_| removes) else { return Ok(()) };
+        let snapshot = self.head.files();
+        let elsewhere = self.elsewhere.get_or_insert_with(|| {
+            Survey::new(
+                &snapshot.analyzer,
+                &snapshot.tree,
+                &snapshot.policy,
+                other_platforms(&self.head.configurations),
+            )
+        });
+        let breaks = |rule: &&Rule| rule.family == Family::Graph && rule.severity > Severity::Note;
+        let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(breaks).collect();
+        let mut patched = elsewhere.experiment(&tree, changed.clone());
+        seen.compare(&rules, &mut patched, elsewhere, None, &changed)?;
+        patched.finish();
+        Ok(())
+    }
+
+    pub fn finish(self) {
+        self.elsewhere.into_iter().for_each(Survey::finish);
+    }
+}
+
+impl Observed {
+    /// Notes what `patched` has that neither `head` nor `base` had.
+    fn compare(
+        &mut self,
+        rules: &[&Rule],
+        patched: &mut Survey,
+        head: &mut Survey,
+        mut base: Option<&mut Survey>,
+        changed: &[String],
+    ) -> Result<(), Error> {
+        for rule in rules {
+            let mut new = compare::new_effects(rule, &patched.check(rule)?.effects, head, changed)?;
+            if let Some(base) = base.as_deref_mut() {
+                new = compare::new_effects(rule, &new, base, changed)?;
+            }
+            self.harm.extend(new);
+        }
+        for (before, after) in head.outcomes()?.iter().zip(patched.outcomes()?.iter()) {
+            self.cut_short |= before.sound && !after.sound;
+            let is_new = |gap: &&Gap| before.gaps.iter().all(|old| old.message != gap.message);
+            let places = after.gaps.iter().filter(is_new).map(|gap| gap.location.clone().unwrap_or_default());
+            self.harm.extend(places.map(|location| Effect { location, ..Effect::default() }));
+        }
+        if self.cut_short && self.harm.is_empty() {
+            self.harm.push(Effect::default());
+        }
+        Ok(())
+    }
+}
+
+/// Windows gets the first configuration, and Darwin one with shared libraries, where a missing link shows soonest.
+fn other_platforms(configurations: &[Configuration]) -> Vec<Configuration> {
+    let is_shared = |one: &&Configuration| {
+        let mut defines = one.settings.defines.iter();
+        defines.any(|(name, value)| name == "BUILD_SHARED_LIBS" && cmedic_cmake::truth::is_on(value.as_bytes()))
+    };
+    let shared = configurations.iter().find(is_shared).or(configurations.first());
+    [(Platform::Windows, "windows", configurations.first()), (Platform::Darwin, "darwin", shared)]
+        .into_iter()
+        .filter(|(platform, ..)| configurations.iter().all(|one| one.settings.platform != *platform))
+        .filter_map(|(platform, name, like)| {
+            Some(Configuration { name: name.to_owned(), settings: Settings { platform, ..like?.settings.clone() } })
+        })
+        .collect()
+}

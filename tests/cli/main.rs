@@ -1,0 +1,218 @@
+//! The command line, run as a user runs it, on a small git repository.
+#![cfg(test)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use expect_test::expect;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const TOP: &str = "\
+cmake_minimum_required(VERSION 3.20)
+project(p C)
+add_library(base base.c)
+add_library(parser parser.c)
+target_link_libraries(parser PUBLIC base)
+add_subdirectory(tool)
+";
+const TOOL: &str = "add_executable(tool main.c)\ntarget_link_libraries(tool PRIVATE parser base m)\n";
+
+struct Checkout(TempDir);
+
+struct Output {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Output {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{}{}", self.out, self.err))
+    }
+}
+
+impl Checkout {
+    /// A clean project, committed and tagged `clean`.
+    fn new() -> Self {
+        let checkout = Self(tempfile::tempdir().unwrap());
+        checkout.write("CMakeLists.txt", TOP);
+        checkout.write("api.h", "int base(void);\nint parse(void);\n");
+        checkout.write("base.c", "#include \"api.h\"\nint base(void) { return 0; }\n");
+        checkout.write("parser.c", "#include \"api.h\"\nint parse(void) { return base(); }\n");
+        checkout.write("tool/CMakeLists.txt", TOOL);
+        checkout.write("tool/main.c", "#include \"../api.h\"\nint main(void) { return parse() + base(); }\n");
+        for command in ["init -q -b main", "add .", "commit -q -m Start", "tag clean"] {
+            checkout.git(command);
+        }
+        checkout
+    }
+
+    /// The project with a misspelt link that is not committed.
+    fn broken() -> Self {
+        let checkout = Self::new();
+        checkout.write("tool/CMakeLists.txt", &TOOL.replace("parser", "praser"));
+        checkout
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join("tree").join(path)
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), text).unwrap();
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    fn git(&self, arguments: &str) {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]).args(arguments.split(' '));
+        assert!(git.current_dir(self.path("")).status().unwrap().success(), "git {arguments}");
+    }
+
+    fn run(&self, arguments: &str) -> Output {
+        self.run_in(&self.path(""), arguments)
+    }
+
+    fn run_in(&self, directory: &Path, arguments: &str) -> Output {
+        let mut cmedic = Command::new(env!("CARGO_BIN_EXE_cmedic"));
+        cmedic.args(arguments.split(' ')).env("CMEDIC_CACHE_DIR", self.0.path().join("cache")).env("NO_COLOR", "1");
+        let output = cmedic.current_dir(directory).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Output { status: output.status.code().unwrap(), out, err }
+    }
+}
+
+#[test]
+fn check_reads_the_disk_unless_a_commit_is_named() {
+    let checkout = Checkout::broken();
+    let (on_disk, committed) = (checkout.run("check"), checkout.run("check --rev HEAD"));
+    assert_eq!((on_disk.status, committed.status, &*on_disk.err), (1, 0, ""));
+    expect![""].assert_eq(&on_disk.out);
+    expect![""].assert_eq(&committed.out);
+}
+
+#[test]
+fn check_works_from_a_subdirectory_a_worktree_a_shallow_clone_and_without_git() {
+    let checkout = Checkout::broken();
+    let path = |directory: &Path, more: &str| {
+        checkout.run_in(directory, &format!("check --format json{more}")).json()["findings"][0]["location"]["path"]
+            .clone()
+    };
+    assert_eq!(path(&checkout.path("tool"), " --base clean --path ."), "tool/CMakeLists.txt");
+    checkout.git("commit -q -a -m Break");
+    checkout.git("worktree add -q ../other");
+    assert_eq!(path(&checkout.path("../other"), " --base clean"), "tool/CMakeLists.txt");
+    checkout.git(&format!("clone -q --depth 1 file://{} ../shallow", checkout.path("").display()));
+    checkout.git("-C ../shallow fetch -q --depth 1 origin tag clean");
+    assert_eq!(path(&checkout.path("../shallow"), " --base clean"), "tool/CMakeLists.txt");
+    fs::remove_dir_all(checkout.path(".git")).unwrap();
+    assert_eq!(path(&checkout.path(""), ""), "tool/CMakeLists.txt");
+}
+
+#[test]
+fn filters_narrow_the_findings() {
+    let checkout = Checkout::broken();
+    let statuses = ["--path tool", "--path other", "--rule link-cycle", "--config shared"];
+    assert_eq!(statuses.map(|filter| checkout.run(&format!("check {filter}")).status), [1, 0, 0, 1]);
+    checkout.git("commit -q -a -m Break");
+    assert_eq!(["HEAD", "clean"].map(|base| checkout.run(&format!("check --base {base}")).status), [0, 1]);
+}
+
+#[test]
+fn the_diff_and_fix_make_the_same_change() {
+    let (patched, fixed) = (Checkout::broken(), Checkout::broken());
+    patched.write("../patch", &patched.run("check --format diff").out);
+    patched.git("apply ../patch");
+    let output = fixed.run("fix");
+    assert_eq!(
+        (output.status, &*fixed.read("tool/CMakeLists.txt"), &*patched.read("tool/CMakeLists.txt")),
+        (0, TOOL, TOOL)
+    );
+    expect![""].assert_eq(&output.out);
+}
+
+#[test]
+fn fix_applies_an_unsafe_patch_only_when_asked() {
+    let checkout = Checkout::new();
+    checkout.write("CMakeLists.txt", &format!("{TOP}target_link_libraries(base PRIVATE parser)\n"));
+    assert_eq!(checkout.run("fix").status, 1);
+    assert_eq!((checkout.run("fix --unsafe").status, checkout.read("CMakeLists.txt")), (0, TOP.to_owned()));
+}
+
+#[test]
+fn machines_get_sarif_and_annotations() {
+    let checkout = Checkout::broken();
+    expect![""].assert_eq(&checkout.run("check --format github").out);
+    let result = &checkout.run("check --format sarif").json()["runs"][0]["results"][0];
+    assert_eq!((&result["ruleId"], &result["level"]), (&json!("unknown-target"), &json!("error")));
+    assert_eq!(result["locations"][0]["physicalLocation"]["region"], json!({ "startLine": 2, "startColumn": 36 }));
+    assert_eq!(
+        result["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"]["text"],
+        TOOL.split_once('\n').unwrap().1
+    );
+}
+
+#[test]
+fn a_repository_cannot_control_the_terminal() {
+    let checkout = Checkout::new();
+    checkout
+        .write("tool/CMakeLists.txt", &format!("{TOOL}add_dependencies(tool \"\x1b[2Jgone\") # \x1b]0;title\x07\n"));
+    let output = checkout.run("check");
+    assert!(output.out.contains("gone") && !output.out.contains(['\x1b', '\x07']), "{}", output.out);
+}
+
+#[test]
+fn graph_prints_one_configuration() {
+    let checkout = Checkout::new();
+    let targets = &checkout.run("graph --config plain -DBUILD_SHARED_LIBS=ON").json()["targets"];
+    assert_eq!(
+        (&targets["parser"]["type"], &targets["parser"]["interface_links"]),
+        (&json!("SHARED_LIBRARY"), &json!(["base"]))
+    );
+    assert_eq!(
+        (&targets["tool"]["links"], &targets["tool"]["sources"]),
+        (&json!(["parser", "base", "m"]), &json!(["tool/main.c"]))
+    );
+    expect![""].assert_eq(&checkout.run("graph --target parser --format mermaid").out);
+    expect![""].assert_eq(&checkout.run("graph --format dot").out);
+}
+
+#[test]
+fn why_shows_each_way_and_each_need() {
+    expect![""].assert_eq(&Checkout::new().run("why tool base").out);
+}
+
+#[test]
+fn init_writes_a_file_that_check_accepts_and_keeps_an_old_one() {
+    let checkout = Checkout::new();
+    assert!(checkout.run("init -DFAST=ON").out.contains("reach 2 of 2 CMake files (100%)"));
+    let written = checkout.read(".cmedic.toml");
+    assert!(written.contains("FAST = \"ON\""), "{written}");
+    assert_eq!(
+        (checkout.run("check").status, checkout.run("init").status, checkout.read(".cmedic.toml")),
+        (0, 2, written)
+    );
+}
+
+#[test]
+fn bad_requests_exit_with_2_and_say_why() {
+    let checkout = Checkout::new();
+    let errors = [
+        "check --rule link-cylce",
+        "check --config shard",
+        "check --source-dir x",
+        "rules nothing",
+        "why tool bass",
+        "check -C ../x",
+    ];
+    let errors =
+        errors.map(|arguments| checkout.run(arguments)).map(|output| format!("{} {}", output.status, output.err));
+    expect![""].assert_eq(&errors.concat());
+    assert!(checkout.run("check --base nowhere").err.contains("no commit is called `nowhere`"));
+}
