@@ -64,11 +64,21 @@ pub struct Evaluator {
 
 /// Works out the build that `settings` configure in `tree`. What goes wrong is in the model's `errors` and `incomplete`.
 pub fn evaluate(tree: &cmedic_tree::Tree, settings: &Settings) -> Model {
+    run(tree, settings, None)
+}
+
+/// Like [`evaluate`], and records in the model's `scopes.trace` all that happens to one variable.
+pub fn trace(tree: &cmedic_tree::Tree, settings: &Settings, variable: &str) -> Model {
+    run(tree, settings, Some(variable.to_owned()))
+}
+
+fn run(tree: &cmedic_tree::Tree, settings: &Settings, traced: Option<String>) -> Model {
     let (sender, receiver) = std::sync::mpsc::channel();
     let (tree, settings) = (tree.clone(), settings.clone());
     // A thread of its own gives the evaluation a deep stack and fresh limits, and frees its state off our time.
     let started = std::thread::Builder::new().name("cmake".into()).stack_size(limits::STACK_BYTES).spawn(move || {
         let mut evaluator = Evaluator::new(tree, settings);
+        evaluator.history.traced = traced.map(|variable| evaluator.name(&variable));
         let configured = evaluator.configure();
         evaluator.halted = evaluator.settle(configured).is_err();
         let _ = sender.send(generate::model(&mut evaluator));

@@ -20,6 +20,6 @@ pub mod syntax;
 mod text;
 pub mod truth;
 
-pub use evaluator::evaluate;
+pub use evaluator::{evaluate, trace};
 pub use model::Model;
 pub use settings::{BUILD_ROOT, Platform, SOURCE_ROOT, Settings};

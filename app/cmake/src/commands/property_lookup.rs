@@ -158,7 +158,7 @@ impl Evaluator {
 
     /// A variable as a directory sees it, or saw it at its end.
     pub fn variable_of_directory(&mut self, id: usize, name: Name) -> Option<Value> {
-        self.history.note_optional(name);
+        self.note_optional(name);
         if id == self.directory {
             return self.lookup(name);
         }

@@ -150,6 +150,9 @@ impl Generator<'_> {
         for (name, value) in written.properties.iter().filter(|(name, _)| !has_own_field(*name)) {
             target.properties.insert(self.out.text(state.names.bytes(name)), self.out.text(value));
         }
+        if state.project.ancestors(written.directory).any(|it| it.properties.is_on(names::EXCLUDE_FROM_ALL)) {
+            target.properties.entry(self.out.text(b"EXCLUDE_FROM_ALL")).or_insert_with(|| "TRUE".into());
+        }
         let site = written.site;
         self.attempt(site, |this| this.add_edges(id, &mut target));
         self.attempt(site, |this| this.add_sources(id, &mut target));

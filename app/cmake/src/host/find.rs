@@ -47,7 +47,7 @@ fn find(this: &mut Evaluator, arguments: &[Value], sought: Sought) -> Flow {
     ];
     let [out, rest @ ..] = arguments else { return Err(wrong_arguments()) };
     let name = this.names.of(out);
-    this.history.note_optional(name);
+    this.note_optional(name);
     if this.lookup(name).is_some_and(|value| !truth::is_not_found(&value)) {
         return Ok(());
     }

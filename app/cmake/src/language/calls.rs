@@ -52,10 +52,19 @@ pub struct Definition {
     pub file: Value,
     pub line: u32,
     place: Origin,
+    /// The variables that its text sets in its own scope, sorted.
+    written: Box<[Name]>,
     body: Block,
     policies: Policies,
     /// The arguments of the macro that defined it, which CMake would have written into its text.
     enclosing: Option<Rc<MacroArguments>>,
+}
+
+impl Definition {
+    #[inline]
+    pub fn writes(&self, name: Name) -> bool {
+        self.written.binary_search(&name).is_ok()
+    }
 }
 
 /// What a running macro's parameters stand for.
@@ -117,6 +126,7 @@ impl Evaluator {
             file: self.lookup(names::CMAKE_CURRENT_LIST_FILE).unwrap_or_default(),
             line: head.line,
             place: head.place,
+            written: crate::history::written_names(body, &mut self.names),
             body: body.clone(),
             policies: self.policies.current,
             enclosing: self.macro_arguments.clone(),
@@ -237,7 +247,7 @@ impl Evaluator {
         if self.call_depth >= limits::CALL_DEPTH {
             return Err(limit(format!("calls and includes are nested past the limit of {}", limits::CALL_DEPTH)));
         }
-        let site = self.site;
+        let (site, in_host) = (self.site, self.history.in_host);
         if let Some(kind) = kind {
             limits::hold(size_of::<Frame>());
             self.site.frame = self.frames.len() as u32;
@@ -247,7 +257,7 @@ impl Evaluator {
         self.call_depth += 1;
         let outcome = body(self);
         self.call_depth -= 1;
-        self.site = site;
+        (self.site, self.history.in_host) = (site, in_host);
         outcome
     }
 }

@@ -175,13 +175,16 @@ impl Evaluator {
                 return number != 0.0;
             }
         }
-        name.and_then(|name| self.test_variable(name, *origin)).is_some_and(|value| !truth::is_off(&value))
+        name.and_then(|name| self.observe(name, *origin, true)).is_some_and(|value| !truth::is_off(&value))
     }
 
     /// The value of the variable that an operand names, or else the operand itself.
     fn operand(&mut self, term: &Term) -> Value {
         let value = match term {
-            Term::Word { name: Some(name), .. } => self.lookup(*name),
+            // Most operands are plain words, so only those that are variables count as reads.
+            Term::Word { name: Some(name), origin, .. } if self.slot(*name).may_have_value() => {
+                self.observe(*name, *origin, true)
+            }
             _ => None,
         };
         value.unwrap_or_else(|| term.text())
@@ -200,7 +203,7 @@ impl Evaluator {
                     self.names.find(&name).and_then(|name| self.cache_value(name)).is_some()
                 } else {
                     let name = self.names.of(&text);
-                    self.history.note_optional(name);
+                    self.note_optional(name);
                     self.lookup(name).is_some()
                 }
             }
@@ -231,7 +234,9 @@ impl Evaluator {
             }
             names::IN_LIST => {
                 let name = self.names.of(&right.text());
-                return Ok(self.lookup(name).is_some_and(|elements| list::position(&elements, &a).is_some()));
+                return Ok(self
+                    .observe(name, self.site.place, true)
+                    .is_some_and(|elements| list::position(&elements, &a).is_some()));
             }
             // Files have no times, and CMake counts a tie as newer.
             names::IS_NEWER_THAN => return Ok(true),

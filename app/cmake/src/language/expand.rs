@@ -90,7 +90,7 @@ impl Evaluator {
         {
             return Some(value);
         }
-        self.dereference(name, origin)
+        self.observe(name, origin, false)
     }
 
     fn concatenate(&mut self, parts: &[Part], origin: Origin) -> Flow<Value> {
@@ -133,7 +133,7 @@ impl Evaluator {
             return Ok(self.environment_variable(&name));
         }
         let name = self.names.of(&name);
-        Ok(if table == Table::Cache { self.cache_value(name) } else { self.dereference(name, origin) })
+        Ok(if table == Table::Cache { self.cache_value(name) } else { self.observe(name, origin, false) })
     }
 
     /// The environment holds only what the tree put there. That a user's has nothing else is an assumption.

@@ -30,8 +30,8 @@ impl Evaluator {
         if invocation.place != Origin::NONE {
             self.site.place = invocation.place;
             self.guessing = false;
-            self.history.begin_command();
         }
+        self.history.begin_command(invocation.place);
         limits::spend(limits::COMMAND_WORK);
         self.check_limits()
     }

@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::Site;
 use super::names::{self, Name};
 use crate::evaluator::Evaluator;
+use crate::history::Life;
 use crate::limits;
+use crate::model::{EventKind, How};
 use crate::text::{Value, number, path};
 
 #[derive(Clone)]
@@ -24,24 +26,14 @@ pub struct Binding {
     pub read: bool,
     /// It rests on an answer that we assumed.
     pub guessed: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum How {
-    /// By a command that names the variable.
-    Set,
-    /// From its own earlier value, as by `list(APPEND)`.
-    Extended,
-    /// By `PARENT_SCOPE`.
-    Raised,
-    /// A parameter, a loop variable, a parsed keyword, or one of CMake's own.
-    Implicit,
-    /// What a scope saw before it changed its parent's value, and goes on seeing.
-    Kept,
+    /// Unless 0, the history's note of why reading it may be a mistake.
+    pub suspicion: u32,
 }
 
 #[derive(Default)]
 pub struct CacheEntry {
+    /// The directory that declared it for users to set.
+    pub declared_in: Option<usize>,
     pub value: Value,
     /// `None` for a `-D` that gave no type.
     pub kind: Option<Value>,
@@ -54,6 +46,7 @@ pub struct CacheEntry {
 pub struct Slot {
     pub bindings: Vec<Binding>,
     pub cache: Option<Box<CacheEntry>>,
+    pub life: Life,
     on_demand: Option<OnDemand>,
 }
 
@@ -90,6 +83,12 @@ impl Default for Variables {
     }
 }
 
+impl Slot {
+    pub fn may_have_value(&self) -> bool {
+        !self.bindings.is_empty() || self.cache.is_some() || self.on_demand.is_some()
+    }
+}
+
 impl Variables {
     #[inline]
     pub fn depth(&self) -> u32 {
@@ -103,7 +102,8 @@ impl Variables {
     /// Binds a name in the scope that the binding states, whose slot exists.
     #[inline]
     fn bind(&mut self, name: Name, binding: Binding) {
-        let bindings = &mut self.slots[name.index()].bindings;
+        let Slot { bindings, life, .. } = &mut self.slots[name.index()];
+        life.was_bound |= binding.value.is_some() || binding.how == How::Implicit;
         let at = bindings.iter().rposition(|other| other.depth <= binding.depth);
         match at.map(|at| &mut bindings[at]) {
             Some(same) if same.depth == binding.depth => *same = binding,
@@ -149,7 +149,7 @@ impl Evaluator {
             OnDemand::OfCall => calls.next(),
             OnDemand::Line => {
                 let line = self.places.span(self.site.place).map_or(0, |span| span.line);
-                return self.bind(name, Some(Value::number(line)), self.variables.depth(), How::Implicit);
+                return self.bind(name, Some(Value::number(line)), self.variables.depth(), (How::Implicit, 0));
             }
         };
         let bound = self.variables.slots[name.index()].bindings.last().map(|binding| binding.depth);
@@ -166,7 +166,7 @@ impl Evaluator {
             (_, names::CMAKE_CURRENT_FUNCTION_LIST_DIR) => path::parent(&function.file.text()).into(),
             _ => Value::number(function.line),
         };
-        self.bind(name, Some(value), *depth, How::Implicit);
+        self.bind(name, Some(value), *depth, (How::Implicit, 0));
     }
 
     /// A variable's value, or the cache's. It counts as a use, but finding nothing is not remarked on.
@@ -188,6 +188,7 @@ impl Evaluator {
             }
         };
         self.guessing |= guessed;
+        slot.life.was_read = true;
         limits::spend(value.len() as u64 / 8);
         Some(value.clone())
     }
@@ -195,9 +196,7 @@ impl Evaluator {
     /// Reads a variable that the script names.
     #[inline]
     pub fn get(&mut self, name: Name) -> Option<Value> {
-        let value = self.lookup(name);
-        self.note_read(name, value.is_some());
-        value
+        self.observe(name, self.site.place, false)
     }
 
     pub fn get_named(&mut self, name: &Value) -> Option<Value> {
@@ -220,9 +219,17 @@ impl Evaluator {
     }
 
     #[inline]
-    fn bind(&mut self, name: Name, value: Option<Value>, depth: u32, how: How) {
+    fn bind(&mut self, name: Name, value: Option<Value>, depth: u32, (how, suspicion): (How, u32)) {
         self.slot(name);
-        self.variables.bind(name, Binding { value, depth, site: self.site, how, read: false, guessed: self.guessing });
+        if how != How::Kept {
+            self.trace(
+                name,
+                if depth < self.variables.depth() { EventKind::Raised } else { EventKind::Set },
+                value.as_ref(),
+            );
+        }
+        let (site, guessed) = (self.site, self.guessing);
+        self.variables.bind(name, Binding { value, depth, site, how, read: false, guessed, suspicion });
     }
 
     /// Sets or unsets a variable that the script names.
@@ -242,7 +249,7 @@ impl Evaluator {
     /// Sets or unsets a variable as a side effect.
     #[inline]
     pub fn provide(&mut self, name: Name, value: Option<Value>) {
-        self.bind(name, value, self.variables.depth(), How::Implicit);
+        self.bind(name, value, self.variables.depth(), (How::Implicit, 0));
     }
 
     pub fn define(&mut self, name: &str, value: impl Into<Value>) {
@@ -271,8 +278,8 @@ impl Evaluator {
         let how = self.note_write(name, value.as_ref(), How::Raised);
         match self.slot(name).bindings.last().cloned() {
             Some(seen) if seen.depth == depth => {}
-            Some(seen) => self.variables.bind(name, Binding { depth, how: How::Kept, ..seen }),
-            None => self.bind(name, None, depth, How::Kept),
+            Some(seen) => self.variables.bind(name, Binding { depth, how: How::Kept, suspicion: 0, ..seen }),
+            None => self.bind(name, None, depth, (How::Kept, 0)),
         }
         self.bind(name, value, parent, how);
     }
@@ -307,8 +314,10 @@ impl Evaluator {
 
     /// Makes or overwrites a cache entry.
     pub fn store(&mut self, name: Name, value: Value, kind: Option<Value>) {
-        let (site, guessed) = (self.site, self.guessing);
+        self.trace(name, EventKind::Cached, Some(&value));
+        let (site, guessed, declared_in) = (self.site, self.guessing, self.declaring_directory());
         let entry = self.slot(name).cache.get_or_insert_default();
+        entry.declared_in = declared_in;
         (entry.value, entry.kind, entry.site, entry.guessed) = (value, kind, site, guessed);
     }
 

@@ -1,4 +1,9 @@
 //! What happened to variables: where values were set, in which scope they died, and which reads came up empty.
+//!
+//! These are observations, not faults. Most are how the tree is meant to work, and it is for rules to tell which.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
@@ -6,13 +11,193 @@ use super::{CallId, Span, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScopeHistory {
-    pub empty_reads: Vec<EmptyRead>,
+    pub scopes: Vec<Scope>,
+    /// Every variable that had a value at some point, or that the tree treats as a user's setting.
+    pub variables: BTreeMap<Text, Variable>,
+    pub losses: Vec<Loss>,
+    pub stand_ins: Vec<StandIn>,
+    pub leaks: Vec<Leak>,
+    pub shadows: Vec<Shadow>,
+    pub early_reads: Vec<EarlyRead>,
+    /// References, run or not, to names that never had a value and that no command of a script that ran could set.
+    pub undefined: Vec<Reference>,
+    /// The life of the variable that [`trace`](crate::trace) was asked about.
+    pub trace: Vec<Event>,
 }
 
-/// A `${...}` that found nothing. One place is listed once for each name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ScopeId(pub u32);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct EmptyRead {
-    pub variable: Text,
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// A directory's path or a function's name.
+    pub name: Text,
+    /// The `add_subdirectory`, call or `block`. `None` for the top directory.
+    pub opened: Option<CallId>,
+    /// A function's `function` command.
+    pub definition: Option<Span>,
+    pub parent: Option<ScopeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ScopeKind {
+    Directory,
+    Function,
+    Block,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    /// The first command of the tree that named it to set it. `None` for a parameter, or one of CMake's or the user's.
+    pub set_at: Option<Span>,
+    /// In how many directories such commands ran, up to 255.
+    pub directories: u8,
+    /// Some command found its value.
+    pub read: bool,
+    /// The tree copes with its absence: it asks whether it is `DEFINED`, or declares it in the cache.
+    pub optional: bool,
+    /// The cache's value, or else the last that a directory gave it, if that is one short element.
+    pub value: Option<Text>,
+}
+
+/// How a variable came by a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum How {
+    /// By a command that names the variable.
+    Set,
+    /// From its own earlier value, as by `list(APPEND)`.
+    Extended,
+    /// By `PARENT_SCOPE`.
+    Raised,
+    /// As a parameter, a loop variable, a parsed keyword, or one of CMake's own.
+    Implicit,
+    /// It is what a scope saw before it changed its parent's value, and goes on seeing.
+    Kept,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub call: CallId,
+    /// Cut short if it is long.
+    pub value: Text,
+    pub how: How,
+    /// The scope that held the value.
+    pub scope: ScopeId,
+    /// Whether anything read the value there.
+    pub used: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Read {
+    /// The argument, or the whole command where that names the variable in another way.
     pub word: Span,
     pub call: CallId,
+    pub scope: ScopeId,
+    /// It is a bare name in a condition, where no value just means false.
+    pub is_test: bool,
+    /// The same command sets the variable, as in `list(APPEND)`.
+    pub extends: bool,
+    /// At some other time, this place found what it was looking for.
+    pub found_at_times: bool,
+}
+
+/// A read that missed a value which had died with its scope, or which had gone only to the parent scope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loss {
+    pub variable: Text,
+    pub lost: Assignment,
+    pub read: Read,
+    /// What was read instead: an older value, or nothing.
+    pub instead: Option<Assignment>,
+}
+
+/// A directory gave a variable a value of its own, after another directory's value had died.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandIn {
+    pub variable: Text,
+    pub lost: Assignment,
+    pub stand_in: Assignment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leak {
+    pub variable: Text,
+    pub kind: LeakKind,
+    /// The caller's value.
+    pub outer: Assignment,
+    pub read: Read,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LeakKind {
+    /// A function read its caller's value of a variable that its own text also sets.
+    Inward,
+    /// A macro replaced its caller's value with this one, which the caller then read.
+    Clobbered(Assignment),
+}
+
+/// A directory both declares a cache entry for users to set, and sets a plain variable that hides it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shadow {
+    pub variable: Text,
+    pub declaration: CallId,
+    pub plain: Assignment,
+    /// Whether the cache's value was read before it was hidden.
+    pub consulted: bool,
+}
+
+/// A read that found nothing, of a variable that was later given a value which that read could have seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlyRead {
+    pub variable: Text,
+    pub read: Read,
+    pub later: Assignment,
+    pub is_cached: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    pub variable: Text,
+    pub word: Span,
+    /// A bare name in a condition.
+    pub is_test: bool,
+    /// The `function` or `macro` command whose body holds it.
+    pub within: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    /// `None` for a `-D`, and for what CMake does before the first command.
+    pub call: Option<CallId>,
+    pub scope: ScopeId,
+    pub value: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EventKind {
+    Set,
+    /// Set in the parent scope.
+    Raised,
+    Cached,
+    Read,
+    /// The scope ended, and its value with it.
+    Died,
+}
+
+impl ScopeHistory {
+    /// A scope, its parent, and so on out to the top directory.
+    pub fn chain(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+}
+
+impl Index<ScopeId> for ScopeHistory {
+    type Output = Scope;
+
+    fn index(&self, id: ScopeId) -> &Scope {
+        &self.scopes[id.0 as usize]
+    }
 }

@@ -1,0 +1,171 @@
+//! Turns what was observed into the model's terms.
+
+use rustc_hash::FxHashMap;
+
+use super::{Access, Held, Observation};
+use crate::evaluator::Evaluator;
+use crate::generate::Output;
+use crate::language::FrameKind;
+use crate::language::names::Name;
+use crate::model::{
+    Assignment, EarlyRead, Event, Leak, LeakKind, Loss, Read, Reference, Scope, ScopeHistory, ScopeId, ScopeKind,
+    Shadow, StandIn, Text, Variable,
+};
+use crate::text::{Origin, Value};
+
+/// The most of a value that is kept for showing.
+const SHOWN_BYTES: usize = 300;
+
+struct Writer<'a> {
+    state: &'a Evaluator,
+    out: &'a mut Output,
+    history: ScopeHistory,
+    scope_ids: FxHashMap<u32, ScopeId>,
+}
+
+impl Evaluator {
+    pub fn scope_history(&mut self, out: &mut Output) -> ScopeHistory {
+        let undefined = self.undefined_references();
+        let mut writer = Writer { state: self, out, history: ScopeHistory::default(), scope_ids: FxHashMap::default() };
+        self.names.all().for_each(|name| writer.variable(name));
+        for (name, observation) in &self.history.observations {
+            writer.observation(*name, observation);
+        }
+        for reference in undefined {
+            if let Some(word) = self.places.span(reference.word) {
+                let (variable, within) =
+                    (writer.out.text(self.names.bytes(reference.name)), self.places.span(reference.within));
+                writer.history.undefined.push(Reference { variable, word, is_test: reference.is_test, within });
+            }
+        }
+        for (kind, site, scope, value) in &self.history.events {
+            let call = (site.place != Origin::NONE).then(|| writer.out.call(self, *site));
+            let event = Event {
+                kind: *kind,
+                call,
+                scope: writer.scope(*scope),
+                value: value.as_ref().map(|it| writer.shown(it)),
+            };
+            writer.history.trace.push(event);
+        }
+        writer.history
+    }
+}
+
+impl Writer<'_> {
+    fn shown(&mut self, value: &Value) -> Text {
+        match value.get(..SHOWN_BYTES) {
+            Some(start) => self.out.text(&[start, b"..."].concat()),
+            None => self.out.text(value),
+        }
+    }
+
+    fn variable(&mut self, name: Name) {
+        let Some(slot) = self.state.variables.existing(name) else { return };
+        let (life, text) = (&slot.life, self.state.names.bytes(name));
+        if (life.was_bound || life.optional || slot.cache.is_some()) && !text.starts_with(b"__") {
+            let value = slot.cache.as_ref().map(|entry| &entry.value).or(life.last_in_directory.as_ref());
+            let variable = Variable {
+                set_at: self
+                    .state
+                    .places
+                    .span(life.first_set)
+                    .or_else(|| self.state.places.span(slot.cache.as_ref()?.site.place)),
+                directories: life.directories,
+                read: life.was_read,
+                optional: life.optional || slot.cache.is_some(),
+                value: value
+                    .filter(|value| value.len() < SHOWN_BYTES && !value.contains(&b';'))
+                    .map(|value| self.out.text(value)),
+            };
+            self.history.variables.insert(self.out.text(text), variable);
+        }
+    }
+
+    /// The scope that a frame belongs to. Macros and included files have none of their own.
+    fn scope(&mut self, mut frame: u32) -> ScopeId {
+        let state = self.state;
+        while matches!(state.frames[frame as usize].kind, FrameKind::Macro(_) | FrameKind::Include) {
+            frame = state.frames[frame as usize].site.frame;
+        }
+        if let Some(&id) = self.scope_ids.get(&frame) {
+            return id;
+        }
+        let opening = state.frames[frame as usize];
+        let command = self.out.text(state.names.bytes(state.places.command(opening.site.place)));
+        let (kind, name, definition) = match opening.kind {
+            FrameKind::Directory(id) => {
+                (ScopeKind::Directory, self.out.path(&state.project.directories[id as usize].source), None)
+            }
+            FrameKind::Function(place) => (ScopeKind::Function, command, state.places.span(place)),
+            _ => (ScopeKind::Block, command, None),
+        };
+        let opened = (opening.site.place != Origin::NONE).then(|| self.out.call(state, opening.site));
+        let parent = (frame != 0).then(|| self.scope(opening.site.frame));
+        let id = ScopeId(self.history.scopes.len() as u32);
+        self.history.scopes.push(Scope { kind, name, opened, definition, parent });
+        self.scope_ids.insert(frame, id);
+        id
+    }
+
+    fn assignment(&mut self, held: &Held) -> Option<Assignment> {
+        self.state.places.span(held.site.place)?;
+        let call = self.out.call(self.state, held.site);
+        Some(Assignment {
+            call,
+            value: self.shown(&held.value),
+            how: held.how,
+            scope: self.scope(held.scope),
+            used: held.used,
+        })
+    }
+
+    fn read(&mut self, name: Name, access: &Access) -> Option<Read> {
+        let history = &self.state.history;
+        Some(Read {
+            word: self.state.places.span(access.word)?,
+            call: self.out.call(self.state, access.site),
+            scope: self.scope(access.scope),
+            is_test: access.is_test,
+            extends: history.extending.contains(&(access.site.place, name)),
+            found_at_times: history.found.contains(access.word.0 as usize),
+        })
+    }
+
+    /// `None` where some part of it did not happen in the tree.
+    fn observation(&mut self, name: Name, observation: &Observation) -> Option<()> {
+        let variable = self.out.text(self.state.names.bytes(name));
+        match observation {
+            Observation::Loss { lost, read, instead } => {
+                // Starting a list afresh under a name that was used before is no loss, and is most of what is seen.
+                if self.state.history.extending.contains(&(read.site.place, name)) && instead.is_none() {
+                    return None;
+                }
+                let (lost, read) = (self.assignment(lost)?, self.read(name, read)?);
+                let instead = instead.as_ref().and_then(|held| self.assignment(held));
+                self.history.losses.push(Loss { variable, lost, read, instead });
+            }
+            Observation::StandIn { lost, stand_in } => {
+                let (lost, stand_in) = (self.assignment(lost)?, self.assignment(stand_in)?);
+                self.history.stand_ins.push(StandIn { variable, lost, stand_in });
+            }
+            Observation::Leak { outer, read, by_macro } => {
+                let kind = match by_macro {
+                    Some(held) => LeakKind::Clobbered(self.assignment(held)?),
+                    None => LeakKind::Inward,
+                };
+                let (outer, read) = (self.assignment(outer)?, self.read(name, read)?);
+                self.history.leaks.push(Leak { variable, kind, outer, read });
+            }
+            Observation::Shadow { declaration, plain, consulted } => {
+                let (plain, declaration) = (self.assignment(plain)?, self.out.call(self.state, *declaration));
+                self.history.shadows.push(Shadow { variable, declaration, plain, consulted: *consulted });
+            }
+            Observation::EarlyRead { read, later, is_cached } => {
+                let (read, later) = (self.read(name, read)?, self.assignment(later)?);
+                self.history.early_reads.push(EarlyRead { variable, read, later, is_cached: *is_cached });
+            }
+        }
+        Some(())
+    }
+}
