@@ -1,6 +1,8 @@
 //! The `cmedic` program: the command line and, with the `server` feature, the GitHub App.
 
 mod cli;
+#[cfg(feature = "server")]
+mod server;
 
 use std::process::ExitCode;
 

@@ -29,9 +29,12 @@ struct Shared {
 impl Analyzer {
     /// With no directory, nothing is kept on disk. Any number of processes may share one.
     pub fn new(cache_directory: Option<&Path>) -> Self {
+        Self::with_cache_size(cache_directory, CACHE_BYTES)
+    }
+
+    pub fn with_cache_size(cache_directory: Option<&Path>, bytes: u64) -> Self {
         let version = env!("CMEDIC_CODE_DIGEST").as_bytes();
-        let cache =
-            cache_directory.map_or_else(Cache::disabled, |directory| Cache::new(directory, CACHE_BYTES, version));
+        let cache = cache_directory.map_or_else(Cache::disabled, |directory| Cache::new(directory, bytes, version));
         Self(Arc::new(Shared { cache, builds: Builds::default(), memo: Memo::default() }))
     }
 

@@ -143,7 +143,7 @@ pub struct Timing {
 pub enum Verdict {
     /// Nothing at or above `fail_on`, and everything was analysed.
     Pass,
-    /// Nothing fails, but changed files were not reached, or there are gaps that the base had too.
+    /// Nothing fails, but changed files were not reached, a configuration stops, or there are gaps that the base had too.
     Partial,
     /// There is a gap that the base did not have.
     Unknown,
@@ -157,11 +157,16 @@ impl Report {
             Verdict::Fail
         } else if self.incomplete.iter().any(|gap| !gap.in_base) {
             Verdict::Unknown
-        } else if self.incomplete.is_empty() && self.unreached.is_empty() {
+        } else if self.incomplete.is_empty() && self.unreached.is_empty() && self.stopped().next().is_none() {
             Verdict::Pass
         } else {
             Verdict::Partial
         }
+    }
+
+    /// The configurations that CMake would refuse, and of whose links nothing is known.
+    pub fn stopped(&self) -> impl Iterator<Item = &ConfigurationReport> {
+        self.configurations.iter().filter(|configuration| configuration.state == State::Stopped)
     }
 
     pub fn count(&self, severity: Severity) -> usize {

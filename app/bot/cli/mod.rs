@@ -48,6 +48,9 @@ enum Command {
     Rules(rules::Args),
     /// Write a .cmedic.toml that covers this tree
     Init(init::Args),
+    #[cfg(feature = "server")]
+    #[command(flatten)]
+    Server(Box<crate::server::Command>),
 }
 
 /// How a command ended.
@@ -66,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Why(args) => why::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Init(args) => init::run(&args),
+        #[cfg(feature = "server")]
+        Command::Server(command) => command.run().map(|()| Status::Success),
     };
     let status = result.unwrap_or_else(|error| {
         remark(output::ERROR, "error", &format!("{error:#}"));

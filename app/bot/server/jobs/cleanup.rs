@@ -1,0 +1,63 @@
+//! Opens one pull request that fixes a rule's old findings on the default branch.
+
+use anyhow::Result;
+use cmedic_analysis::Push;
+
+use super::{Command, Scope, fix};
+use crate::server::github::{self, NewCommit};
+use crate::server::render::{self, Obstacle, Reply};
+use crate::server::workspace::{Analyse, Failure};
+
+pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[String]) -> Result<Reply> {
+    // The name follows from the request, so a job that is tried again finds what it has made so far.
+    let (github, branch) = (&scope.github, format!("cmedic/cleanup-{}", command.request));
+    if let Some(number) = github.pull_from(&branch).await? {
+        return Ok(Reply::Opened(number));
+    }
+    let Some(tip) = github.tip(&github.repository.default_branch).await? else { return Ok(Reply::NothingToFix) };
+    let started = github.tip(&branch).await?;
+    let committed = match &started {
+        Some(commit) => render::request_of(&github.message(commit).await?) == Some(&command.request),
+        None => false,
+    };
+    let head = started.clone().filter(|_| !committed).unwrap_or(tip);
+
+    let only = Some((rule.to_owned(), paths.to_vec()));
+    let upstream = scope.upstream(&scope.policy(head.as_str()).await?, &head).await?;
+    let report = match scope.work(&Analyse { head: head.clone(), base: None, upstream, only }).await? {
+        Err(Failure::Lasting(why)) => return Ok(Reply::Failed(why)),
+        result => result?,
+    };
+    let ignored = scope.store.ignored(scope.at.repository).await?;
+    let findings: Vec<_> =
+        report.findings.iter().filter(|it| !it.inherited && !ignored.contains(&it.fingerprint)).collect();
+    if findings.iter().all(|finding| finding.fix.is_none()) {
+        return Ok(Reply::NothingToFix);
+    }
+    let (patched, made) = fix::combine(scope, &head, &findings).await?;
+    if report.policy.push == Push::Never {
+        return Ok(Reply::Patch { obstacle: Obstacle::Policy, patch: patched.patch });
+    }
+
+    let (headline, body) = render::commit_message(&made, &command.request, report.policy.trailer.as_deref());
+    let propose = async {
+        if started.is_none() {
+            github.create_branch(&branch, &head).await?;
+        }
+        if !committed {
+            let (repository, files) = (&github.repository.full_name, &patched.files);
+            let commit =
+                NewCommit { repository, branch: &branch, parent: &head, headline: &headline, body: &body, files };
+            github.commit(commit).await?;
+        }
+        let description =
+            render::cleanup_description(command.number, &head, &made, findings.len() - made.len(), &report);
+        github.open_pull(&branch, &headline, &description).await
+    };
+    match propose.await {
+        Err(github::Error::Refused { message, .. }) => {
+            Ok(Reply::Patch { obstacle: Obstacle::Refused(message), patch: patched.patch })
+        }
+        result => Ok(Reply::Opened(result?)),
+    }
+}

@@ -1,0 +1,73 @@
+//! The steps that every kind of run shares. Each picks up where a killed job left off.
+
+use anyhow::Result;
+use cmedic_analysis::Policy;
+
+use super::Scope;
+use crate::server::github::{CheckRun, Verdict};
+use crate::server::render;
+use crate::server::store::{Run, RunState};
+use crate::server::workspace::{Analyse, Failure};
+
+/// With the queue's backoff, a run that keeps failing says so after about a minute and a half.
+const MOST_FAILURES: i32 = 5;
+
+impl Scope<'_> {
+    /// Leaves the run analysed or failed. An error means that the job should be tried again.
+    pub async fn analyse(&self, run: &mut Run, policy: &Policy) -> Result<()> {
+        if run.state != RunState::Running {
+            return Ok(());
+        }
+        let base = run.base_sha.clone().zip(run.merge_base_sha.clone());
+        let result = match (&run.base_ref, &base) {
+            (Some(_), None) => Err(Failure::Lasting("the change shares no history with its base".to_owned())),
+            _ => {
+                let upstream = self.upstream(policy, &run.head_sha).await?;
+                self.work(&Analyse { head: run.head_sha.clone(), base, upstream, only: None }).await?
+            }
+        };
+        match result {
+            Ok(report) => self.store.finish_run(run, report).await?,
+            Err(Failure::Lasting(why)) => self.store.fail_run(run, &why).await?,
+            Err(failure) if self.store.count_failure(run).await? < MOST_FAILURES => return Err(failure.into()),
+            Err(failure) => {
+                tracing::error!(run = run.id, %failure, "giving up on a run");
+                let why =
+                    format!("fetching or analysing kept failing; the server's log has the reason, at run {}", run.id);
+                self.store.fail_run(run, &why).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The check run that waits for this run's verdict, unless that has been given.
+    pub async fn open_check(&self, run: &Run) -> Result<Option<CheckRun>> {
+        if run.published_at.is_some() {
+            return Ok(None);
+        }
+        if !run.fresh
+            && let Some(check) = self.github.find_check(&run.head_sha, run.id).await?
+        {
+            return Ok(Some(check));
+        }
+        Ok(Some(self.github.start_check(&run.head_sha, run.id, self.link(run.track_id)).await?))
+    }
+
+    pub async fn publish(&self, run: &Run, check: Option<CheckRun>, verdict: &Verdict) -> Result<()> {
+        if let Some(check) = check {
+            self.github.finish_check(&check, verdict).await?;
+        }
+        Ok(self.store.mark_published(run).await?)
+    }
+
+    /// Cancels the runs that will never be published now, so that no check is left spinning.
+    pub async fn abandon(&self, track: i64) -> Result<()> {
+        for run in self.store.unpublished_runs(track).await? {
+            if let Some(check) = self.github.find_check(&run.head_sha, run.id).await? {
+                self.github.finish_check(&check, &render::cancelled()).await?;
+            }
+            self.store.cancel_run(&run).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Three pull requests, their reviews, and a fix that turns a check green. It fails unless each does as it says.
+
+use anyhow::{Context, Result, ensure};
+use github_stand_in::{Pull, Repo, miniature};
+
+use crate::{Stage, llvm};
+
+pub async fn run(stage: &Stage, once: bool) -> Result<()> {
+    let edits = match stage.is_miniature {
+        true => [miniature::unused_link(), miniature::lost_variable(), miniature::duplicate_runtime()],
+        false => [llvm::unused_link(), llvm::lost_variable(), llvm::duplicate_runtime()],
+    };
+    let stories = [
+        ("unused-link", "[mlir][python] Keep LLVM out of the async bindings"),
+        ("lost-variable", "[mlir] Stop caching the TableGen executable"),
+        ("duplicate-runtime", "[polly] Link the plugin against the Polly library"),
+    ];
+    println!("cmedic is at {}, and a stand-in for GitHub at {}.", stage.server.url, stage.github.state().url);
+    let (mut pulls, mut times, mut missed) = (Vec::new(), Vec::new(), Vec::new());
+    for ((rule, title), edits) in stories.into_iter().zip(edits) {
+        let pull = stage.repo.open(title, &edits).await;
+        heading(&format!("Pull request #{}: {title}", pull.number));
+        let (check, time) = stage.reviewed(&pull).await?;
+        println!("Check run: {} ({})", check.conclusion.unwrap_or_default(), check.title);
+        print_review(&pull);
+        if !pull.said().concat().contains(rule) {
+            missed.push(rule);
+        }
+        times.push((pull.number, rule, time));
+        pulls.push(pull);
+    }
+
+    let pull = &pulls[2];
+    heading(&format!("A maintainer comments on #{}: /cmedic fix", pull.number));
+    let before = pull.head();
+    pull.comment(Repo::MAINTAINER, "/cmedic fix").await;
+    stage.idle().await?;
+    let (check, _) = stage.reviewed(pull).await?;
+    quote(pull.said().last().context("the command got no answer")?);
+    let conclusion = check.conclusion.unwrap_or_default();
+    println!("\nThe head is now:");
+    quote(&pull.message());
+    println!("\nCheck run: {conclusion} ({})", check.title);
+
+    heading("From webhook to review");
+    for (number, rule, time) in times {
+        let remark = if number == 1 { "  (with the first fetch, and nothing cached)" } else { "" };
+        println!("#{number}  {rule:<18} {:6.2} s{remark}", time.as_secs_f64());
+    }
+    ensure!(missed.is_empty(), "the reviews do not report {}", missed.join(" or "));
+    ensure!(pull.head() != before && conclusion == "success", "the fix did not turn the check green");
+    if once {
+        return Ok(());
+    }
+    stage.repo.installation("created").await;
+    stage.idle().await?;
+    pulls[0].merge().await;
+    println!("\nThe dashboard is at {}. Press Ctrl-C to stop.", stage.server.url);
+    std::future::pending().await
+}
+
+fn heading(text: &str) {
+    println!("\n━━ {text}\n");
+}
+
+fn print_review(pull: &Pull) {
+    for thread in pull.state().threads {
+        println!("\nReview comment on {}:{}", thread.path, thread.last_line);
+        quote(&thread.body);
+    }
+    for comment in pull.said() {
+        println!("\nSummary comment");
+        quote(&comment);
+    }
+}
+
+fn quote(markdown: &str) {
+    markdown.trim_end().lines().filter(|line| !line.starts_with("<!--")).for_each(|line| println!("  │ {line}"));
+}

@@ -1,0 +1,276 @@
+//! What people do on GitHub. Each action changes the state, then delivers its events.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::git::Git;
+use crate::state::{CheckRun, Installation, Issue, PullRequest, Repository, State, Thread};
+use crate::{BOT, Edit, GitHub, shapes};
+
+impl GitHub {
+    async fn act<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
+        let result = action(&mut self.state());
+        self.flush().await;
+        result
+    }
+
+    /// Makes a public repository of these files. The App has access, but has not been told.
+    pub fn create(&self, name: &str, files: &[Edit]) -> Repo {
+        let git = Git::init(self.folder().join(format!("{}.git", self.state().next_id())));
+        git.set("refs/heads/main", &git.commit(None, Repo::MAINTAINER, "Start", files));
+        self.add(name, git)
+    }
+
+    /// The same for the HEAD of a local checkout, or `None` if that is no git repository.
+    pub fn import(&self, name: &str, checkout: &Path) -> Option<Repo> {
+        let path = self.folder().join(format!("{}.git", self.state().next_id()));
+        Some(self.add(name, Git::borrow(path, checkout)?))
+    }
+
+    fn add(&self, name: &str, git: Git) -> Repo {
+        let mut state = self.state();
+        let (id, installation) = (state.next_id(), installation_for(&mut state, name));
+        let repository = Repository {
+            id,
+            name: name.to_owned(),
+            former_names: Vec::new(),
+            private: false,
+            installation,
+            maintainers: vec![Repo::MAINTAINER.to_owned()],
+            issues: Vec::new(),
+            checks: Vec::new(),
+            git: git.clone(),
+        };
+        state.repositories.insert(id, repository);
+        Repo { github: self.clone(), id, git }
+    }
+}
+
+fn installation_for(state: &mut State, repository: &str) -> u64 {
+    let account = repository.split('/').next().unwrap_or_default().to_owned();
+    let known = state.installations.iter().find(|(_, it)| it.account == account).map(|(id, _)| *id);
+    let id = known.unwrap_or_else(|| state.next_id());
+    state.installations.entry(id).or_insert(Installation { account, suspended: false, writes_contents: true });
+    id
+}
+
+#[derive(Clone)]
+pub struct Repo {
+    github: GitHub,
+    git: Git,
+    pub id: u64,
+}
+
+impl Repo {
+    /// Has write access, and opens the pull requests that come from the repository's own branches.
+    pub const MAINTAINER: &str = "maintainer";
+    /// Has no write access, and opens the pull requests that come from a fork.
+    pub const CONTRIBUTOR: &str = "contributor";
+
+    pub fn with<T>(&self, action: impl FnOnce(&mut Repository) -> T) -> T {
+        action(self.github.state().repository(self.id))
+    }
+
+    pub fn tip(&self, branch: &str) -> String {
+        self.git.resolve(branch).expect("a branch")
+    }
+
+    pub fn read(&self, revision: &str, path: &str) -> Vec<u8> {
+        self.git.read(revision, path).unwrap_or_else(|| panic!("there is no {path} in {revision}"))
+    }
+
+    /// Commits to a branch, which starts from `main` if it is new.
+    pub async fn push(&self, branch: &str, edits: &[Edit]) -> String {
+        let parent = self.git.resolve(branch).unwrap_or_else(|| self.tip("main"));
+        let commit = self.git.commit(Some(&parent), Self::MAINTAINER, &format!("Change {branch}"), edits);
+        self.github.act(|state| state.move_branch(self.id, branch, Self::MAINTAINER, &commit)).await;
+        commit
+    }
+
+    pub async fn open(&self, title: &str, edits: &[Edit]) -> Pull {
+        self.open_with(title, edits, |_| ()).await
+    }
+
+    pub async fn open_with(&self, title: &str, edits: &[Edit], adjust: impl FnOnce(&mut PullRequest)) -> Pull {
+        let branch = format!("users/topic-{}", self.github.state().next_id());
+        let mut pull = PullRequest { base: "main".to_owned(), branch, ..PullRequest::default() };
+        adjust(&mut pull);
+        pull.base_sha = self.tip(&pull.base);
+        pull.head = self.git.commit(Some(&pull.base_sha), Self::CONTRIBUTOR, title, edits);
+        self.add(title, Some(pull)).await
+    }
+
+    pub async fn open_issue(&self, title: &str) -> Pull {
+        self.add(title, None).await
+    }
+
+    async fn add(&self, title: &str, pull: Option<PullRequest>) -> Pull {
+        let inside = pull.as_ref().is_some_and(|pull| pull.fork.is_none());
+        let author = if inside { Self::MAINTAINER } else { Self::CONTRIBUTOR }.to_owned();
+        let issue = Issue { title: title.to_owned(), author, pull, ..Issue::default() };
+        self.pull(self.github.act(|state| state.add_issue(self.id, issue)).await)
+    }
+
+    pub fn pull(&self, number: u64) -> Pull {
+        Pull { repo: self.clone(), number }
+    }
+
+    /// Acts on the installation: `created`, `suspend`, `unsuspend` or `deleted`.
+    pub async fn installation(&self, action: &str) {
+        let act = |state: &mut State| {
+            let id = state.repository(self.id).installation;
+            state.installations.entry(id).and_modify(|it| it.suspended = action == "suspend");
+            state.emit("installation", json!({ "action": action, "installation": shapes::installation(state, id) }));
+            state.installations.retain(|other, _| action != "deleted" || *other != id);
+        };
+        self.github.act(act).await;
+    }
+
+    /// Renames the repository, or transfers it if the owner differs.
+    pub async fn rename(&self, name: &str) {
+        let act = |state: &mut State| {
+            let installation = installation_for(state, name);
+            let repository = state.repository(self.id);
+            let action = if repository.installation == installation { "renamed" } else { "transferred" };
+            repository.former_names.push(std::mem::replace(&mut repository.name, name.to_owned()));
+            repository.installation = installation;
+            state.announce(self.id, "repository", Self::MAINTAINER, json!({ "action": action }));
+        };
+        self.github.act(act).await;
+    }
+
+    pub async fn set_private(&self, private: bool) {
+        self.with(|repository| repository.private = private);
+        let payload = json!({ "action": if private { "privatized" } else { "publicized" } });
+        self.github.act(|state| state.announce(self.id, "repository", Self::MAINTAINER, payload)).await;
+    }
+
+    /// The check runs on a commit, oldest first.
+    pub fn checks(&self, commit: &str) -> Vec<CheckRun> {
+        self.with(|repository| repository.checks.iter().filter(|check| check.head == commit).cloned().collect())
+    }
+
+    /// Presses a check run's first button.
+    pub async fn press(&self, check: &CheckRun, who: &str) {
+        let button = json!({ "identifier": check.actions.first().expect("a button")["identifier"] });
+        let payload =
+            json!({ "action": "requested_action", "check_run": shapes::check_run(check), "requested_action": button });
+        self.github.act(|state| state.announce(self.id, "check_run", who, payload)).await;
+    }
+
+    /// Asks for a check again, through the `check_run` or the `check_suite` event.
+    pub async fn rerun(&self, check: &CheckRun, event: &str, who: &str) {
+        let about = if event == "check_run" { shapes::check_run(check) } else { json!({ "head_sha": check.head }) };
+        let payload = json!({ "action": "rerequested", event: about });
+        self.github.act(|state| state.announce(self.id, event, who, payload)).await;
+    }
+}
+
+/// A pull request, or an issue where only its conversation is used.
+#[derive(Clone)]
+pub struct Pull {
+    pub repo: Repo,
+    pub number: u64,
+}
+
+impl Pull {
+    pub fn issue(&self) -> Issue {
+        self.repo.with(|repository| repository.issue(self.number).expect("an issue").clone())
+    }
+
+    pub fn state(&self) -> PullRequest {
+        self.issue().pull.expect("a pull request")
+    }
+
+    pub fn head(&self) -> String {
+        self.state().head
+    }
+
+    pub fn message(&self) -> String {
+        self.repo.git.text(&["log", "-1", "--format=%B", &self.head()]).expect("a commit")
+    }
+
+    /// The newest check run on the head, once it is complete.
+    pub fn check(&self) -> Option<CheckRun> {
+        self.repo.checks(&self.head()).pop().filter(|check| check.conclusion.is_some())
+    }
+
+    /// What the App has said in the conversation.
+    pub fn said(&self) -> Vec<String> {
+        self.issue().comments.into_iter().filter(|it| it.author == BOT).map(|it| it.body).collect()
+    }
+
+    pub async fn push(&self, edits: &[Edit]) {
+        self.commit_onto(&self.head(), "Address the review", edits).await;
+    }
+
+    /// Replaces the branch with one commit on the base's tip, as a rebase does.
+    pub async fn force_push(&self, edits: &[Edit]) {
+        self.commit_onto(&self.repo.tip(&self.state().base), "Start again", edits).await;
+    }
+
+    async fn commit_onto(&self, parent: &str, message: &str, edits: &[Edit]) {
+        let commit = self.repo.git.commit(Some(parent), Repo::CONTRIBUTOR, message, edits);
+        self.repo.github.act(|state| state.move_head(self.repo.id, self.number, Repo::CONTRIBUTOR, &commit)).await;
+    }
+
+    /// Presses "Commit suggestion".
+    pub async fn accept(&self, thread: &Thread) {
+        let mut block = thread.body.lines().skip_while(|line| !line.ends_with("```suggestion"));
+        let fence = block.next().expect("a suggestion").trim_end_matches("suggestion");
+        let text = String::from_utf8(self.repo.read(&self.head(), &thread.path)).expect("a text file");
+        let mut lines: Vec<_> = text.lines().collect();
+        lines.splice(thread.first_line - 1..thread.last_line, block.take_while(|line| *line != fence));
+        self.push(&[Edit::write(&thread.path, lines.join("\n") + "\n")]).await;
+    }
+
+    pub async fn comment(&self, who: &str, body: &str) {
+        self.repo.github.act(|state| state.add_comment(self.repo.id, self.number, who, body)).await;
+    }
+
+    async fn change(&self, payload: serde_json::Value, change: impl FnOnce(&mut bool, &mut PullRequest)) {
+        let act = |state: &mut State| {
+            let issue = state.repository(self.repo.id).issue(self.number).expect("an issue");
+            change(&mut issue.closed, issue.pull.as_mut().expect("a pull request"));
+            state.announce_pull(self.repo.id, self.number, Repo::CONTRIBUTOR, payload);
+        };
+        self.repo.github.act(act).await;
+    }
+
+    pub async fn close(&self) {
+        self.change(json!({ "action": "closed" }), |closed, _| *closed = true).await;
+    }
+
+    pub async fn reopen(&self) {
+        self.change(json!({ "action": "reopened" }), |closed, _| *closed = false).await;
+    }
+
+    pub async fn mark_ready(&self) {
+        self.change(json!({ "action": "ready_for_review" }), |_, pull| pull.draft = false).await;
+    }
+
+    pub async fn retarget(&self, base: &str) {
+        let payload = json!({ "action": "edited", "changes": { "base": { "ref": { "from": self.state().base } } } });
+        self.change(payload, |_, pull| pull.base = base.to_owned()).await;
+    }
+
+    pub async fn merge(&self) {
+        let base = self.state().base;
+        let commit = self.repo.git.merge(&base, &self.head());
+        self.change(json!({ "action": "closed" }), |closed, pull| (*closed, pull.merged) = (true, true)).await;
+        self.repo.github.act(|state| state.move_branch(self.repo.id, &base, Repo::MAINTAINER, &commit)).await;
+    }
+
+    /// Puts it in the merge queue, and gives the commit that the queue wants checked.
+    pub async fn enqueue(&self) -> String {
+        let base = self.state().base;
+        let (tip, commit) = (self.repo.tip(&base), self.repo.git.merge(&base, &self.head()));
+        let reference = format!("refs/heads/gh-readonly-queue/{base}/pr-{}-{tip}", self.number);
+        self.repo.git.set(&reference, &commit);
+        let group = json!({ "head_sha": commit, "head_ref": reference, "base_sha": tip });
+        let payload = json!({ "action": "checks_requested", "merge_group": group });
+        self.repo.github.act(|state| state.announce(self.repo.id, "merge_group", Repo::MAINTAINER, payload)).await;
+        commit
+    }
+}

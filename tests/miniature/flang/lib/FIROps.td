@@ -1,0 +1,2 @@
+def AllocaOp;
+def LoadOp;

@@ -1,0 +1,5 @@
+#pragma once
+
+namespace llvm {
+[[noreturn]] void reportFatalError(const char *Reason);
+}

@@ -1,0 +1,1 @@
+// libLLVM is its components and nothing more, but CMake wants a source.

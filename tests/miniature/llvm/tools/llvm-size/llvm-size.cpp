@@ -1,0 +1,3 @@
+#include "llvm/IR/Module.h"
+
+int main() { return llvm::countInstructions(); }

@@ -1,0 +1,3 @@
+#include "mlir-c/IR.h"
+
+extern "C" int PyInit__mlir() { return mlirCountOperations(); }

@@ -1,0 +1,1 @@
+add_tablegen(mlir-tblgen MLIR mlir-tblgen.cpp)

@@ -1,0 +1,3 @@
+#include "Polly.h"
+
+int isl_dimensions() { return 2; }

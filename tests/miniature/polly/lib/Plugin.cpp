@@ -1,0 +1,3 @@
+#include "Polly.h"
+
+extern "C" int llvmGetPassPluginInfo() { return polly::countScops(); }

@@ -1,0 +1,7 @@
+#pragma once
+
+extern "C" int isl_dimensions();
+
+namespace polly {
+int countScops();
+}
