@@ -1,0 +1,8 @@
+//! The evaluator, through its public interface. Real CMake 4.2 or newer and Ninja must be on `PATH`.
+#![cfg(test)]
+
+mod case;
+mod differential;
+mod ours;
+mod real;
+mod tables;
