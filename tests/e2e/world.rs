@@ -265,7 +265,12 @@ async fn launch(folder: &tempfile::TempDir, command: &str, environment: &[(&str,
 }
 
 pub fn client() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    reqwest::Client::builder()
+        .user_agent("a browser")
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 }
 
 #[track_caller]

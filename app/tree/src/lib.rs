@@ -12,6 +12,7 @@ mod folder;
 mod node;
 pub mod path;
 mod repository;
+mod submodule;
 mod tree;
 
 pub use blob::{BlobId, Bytes};
@@ -19,4 +20,5 @@ pub use cache::Cache;
 pub use compare::Merge;
 pub use error::{Error, MAX_DEPTH, MAX_FILE_BYTES, MAX_WALKED_ENTRIES, Result};
 pub use repository::Repository;
+pub use submodule::Submodule;
 pub use tree::{Kind, Tree};

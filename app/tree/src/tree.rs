@@ -108,22 +108,6 @@ impl Tree {
         self.with_nodes(&[(path, Some(inner.root.clone()))])
     }
 
-    /// The path and pinned commit of each submodule of `.gitmodules` that is not mounted.
-    pub fn submodules(&self) -> Result<Vec<(String, String)>> {
-        let Some(modules) = self.read(".gitmodules")? else { return Ok(Vec::new()) };
-        let mut found = Vec::new();
-        for line in String::from_utf8_lossy(&modules).lines() {
-            if let Some((key, value)) = line.split_once('=')
-                && key.trim() == "path"
-                && let Some(path) = path::join("", value.trim().trim_matches('"'))
-                && let Some(Node::Submodule(pinned)) = self.find(&path)?
-            {
-                found.push((path, pinned.to_string()));
-            }
-        }
-        Ok(found)
-    }
-
     pub(crate) fn with_nodes(&self, edits: &[(impl AsRef<str>, Option<Node>)]) -> Result<Self> {
         let Node::Directory(root) = &self.root else { return Ok(self.clone()) };
         let mut edits: Vec<(Vec<&str>, _)> =
@@ -139,7 +123,7 @@ impl Tree {
         })
     }
 
-    fn find(&self, path: &str) -> Result<Option<&Node>> {
+    pub(crate) fn find(&self, path: &str) -> Result<Option<&Node>> {
         self.find_through_links(path, MAX_LINKS)
     }
 
