@@ -4,7 +4,7 @@ use crate::edges::Linker;
 use crate::facts::{Entity, Flags, Form, Kind, Role, Use};
 use crate::lookup::{Found, Ids};
 use crate::name::Name;
-use crate::table::EntityId;
+use crate::table::{ANYWHERE, EntityId, in_scope};
 
 impl Linker<'_> {
     pub fn certain(&mut self, user: &Entity, used: &Use, found: &Found, later: (&[Use], &[Found]), has_factory: bool) {
@@ -13,7 +13,12 @@ impl Linker<'_> {
         let Some(&first) = found.entities.first() else {
             return self.unresolved(user, used, found);
         };
-        let is_doubtful = found.doubtful
+        // A `using` declaration stands for what it names.
+        let named = self.program.shapes.type_of(first, false).filter(|_| table.entity(first).kind == Kind::Alias);
+        let first =
+            named.filter(|&id| matches!(table.entity(id).kind, Kind::Function | Kind::Variable)).unwrap_or(first);
+        // A macro's words are looked up where it is expanded, and a short one may mean something else there.
+        let is_doubtful = (found.doubtful || (user.kind == Kind::Macro && used.form == Form::Plain))
             && (!table.entity(first).is(Flags::DISTINCTIVE) || self.program.generators.names.contains(&used.name));
         match table.entity(first).kind {
             Kind::Function | Kind::GeneratedFunction => {
@@ -46,7 +51,8 @@ impl Linker<'_> {
                     self.add_certain(first);
                 }
             }
-            _ if matches!(used.form, Form::Dot | Form::Arrow) => {}
+            _ if matches!(used.form, Form::Dot | Form::Arrow)
+                || (user.kind == Kind::Macro && used.form == Form::Plain) => {}
             _ => {
                 let Some(class) = self.resolver.class_named(found, false) else { return };
                 match (table.entity(class).kind, arguments) {
@@ -73,18 +79,25 @@ impl Linker<'_> {
 
     fn unresolved(&mut self, user: &Entity, used: &Use, found: &Found) {
         let table = self.program.table;
-        let Some(arguments) = used.role.arguments() else { return };
         let named = table.named(used.name);
+        let Some(arguments) = used.role.arguments() else {
+            if used.form == Form::Plain {
+                self.selected(used.name);
+            }
+            return;
+        };
         match (found.generated, used.form) {
-            (Some(class), _) if table.entity(class).kind == Kind::GeneratedInterface => {
+            // An arrow leads to the operation, or to the table of methods behind the interface.
+            (Some(class), form) if table.entity(class).kind == Kind::GeneratedInterface && form != Form::Arrow => {
                 let is_method = |other: &Use| other.name == used.name && other.role.arguments().is_some();
                 if table.uses(table.record_of(class)).iter().any(is_method) {
                     self.add_certain(class);
                 }
             }
             (Some(class), Form::Qualified) if BUILDERS.contains(&used.name) => self.add_certain(class),
-            (Some(class), Form::Dot)
-                if table.entity(class).kind == Kind::GeneratedClass && named.members.is_empty() =>
+            (Some(class), Form::Dot | Form::Arrow)
+                if table.entity(class).kind == Kind::GeneratedClass
+                    && self.resolver.visible(named.members).next().is_none() =>
             {
                 self.add_certain(class)
             }
@@ -101,11 +114,35 @@ impl Linker<'_> {
             }
             (None, Form::Plain | Form::Qualified) => {
                 let candidates: Ids = self.resolver.visible(named.free).collect();
-                if candidates.iter().all(|&id| table.entity(id).kind == Kind::GeneratedFunction) {
+                // What plain lookup does not find, lookup in the arguments' namespaces does.
+                let is_by_argument = used.form == Form::Plain
+                    && !user.is(Flags::TEMPLATE)
+                    && !self.program.generators.names.contains(&used.name);
+                let is_meant = |&id: &EntityId| match table.entity(id) {
+                    entity if entity.kind == Kind::Function => is_by_argument && entity.is(Flags::DISTINCTIVE),
+                    entity => entity.kind == Kind::GeneratedFunction,
+                };
+                if candidates.is_empty()
+                    && self.program.providers.pasted.get(&used.name).is_some_and(|supply| supply.certain)
+                {
+                    self.add_undeclared(used.name);
+                } else if candidates.iter().all(is_meant) {
                     self.call(candidates, arguments, true);
                 }
             }
             _ => {}
+        }
+    }
+
+    /// A table, or a section of one, that some other source asks TableGen for.
+    pub fn selected(&mut self, name: Name) {
+        let table = self.program.table;
+        let found: Ids = self.resolver.visible(in_scope(table.named(name).free, ANYWHERE)).collect();
+        if let [only] = found[..]
+            && table.entity(only).kind == Kind::GeneratedFunction
+            && table.entity(only).key != Name::NONE
+        {
+            self.add_certain(only);
         }
     }
 
@@ -196,6 +233,11 @@ impl Linker<'_> {
             live().find(|&(id, entity)| entity.is(Flags::VIRTUAL) && program.providers.of(id).exists())
         {
             self.add_certain(key);
+        } else {
+            // With no function to tie it to one source, the table is compiled wherever an object is made.
+            live()
+                .filter(|(_, entity)| entity.flags.contains(Flags::VIRTUAL | Flags::DEFINED))
+                .for_each(|(id, _)| self.add_certain(id));
         }
         let is_field = |entity: &Entity| entity.kind == Kind::Variable && !entity.is(Flags::STATIC | Flags::INDIRECT);
         let fields = live().filter(|(_, entity)| is_field(entity)).map(|(id, _)| id);

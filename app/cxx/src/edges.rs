@@ -49,8 +49,10 @@ pub(crate) enum Step {
     Loose(Name),
     /// The same, where it follows `.` or `->`.
     LooseMember(Name),
-    /// The first letters or the stem of a pasted name.
+    /// A key of [`Providers::pasted`](crate::providers::Providers::pasted).
     Pasted(Name),
+    /// A certain call of a function that only a macro declares.
+    Undeclared(Name, Slot),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +101,7 @@ impl Edges {
             if is_header
                 && (initialised
                     || entity.is(Flags::KEPT)
+                    || (entity.kind == Kind::Expansion && program.providers.of(id).exists())
                     || table.uses(id).iter().any(|used| used.form == Form::Pasted))
             {
                 linker.out.roots.push(id);
@@ -131,6 +134,11 @@ impl Linker<'_> {
     pub fn add_certain(&mut self, id: EntityId) {
         self.add(Step::Certain(id, self.branch));
     }
+
+    pub fn add_undeclared(&mut self, name: Name) {
+        self.add(Step::Undeclared(name, self.branch));
+    }
+
     pub fn add(&mut self, step: Step) {
         if self.seen.insert((self.id, step)) {
             self.out.edges.push(Edge { step, line: self.line });
@@ -156,6 +164,12 @@ impl Linker<'_> {
         match entity.kind {
             Kind::Class => self.class(id, entity),
             Kind::Expansion => self.add(Step::Pasted(entity.key)),
+            Kind::Macro
+                if table.graph.file(table.file_of(id)).nature == Nature::Source
+                    && !entity.is(Flags::DEFINED | Flags::CONDITIONAL) =>
+            {
+                self.selected(entity.name)
+            }
             Kind::GeneratedClass | Kind::GeneratedInterface | Kind::GeneratedFunction => {
                 self.add(Step::Possible(Node::new(table.record_of(id), false)));
             }
@@ -173,6 +187,10 @@ impl Linker<'_> {
             }
             _ => {}
         }
+        let has_companions = matches!(entity.kind, Kind::Forward | Kind::Alias) || entity.is(Flags::TEMPLATE);
+        if has_companions && !table.named(entity.name.companions()).free.is_empty() {
+            self.add(Step::Loose(entity.name.companions()));
+        }
         if let Some(Owner::Class(class)) = program.shapes.owner(id) {
             let makes = [Name::CONSTRUCTOR, Name::DESTRUCTOR].contains(&entity.name);
             self.add(Step::Possible(Node::new(class, makes || entity.is(Flags::VIRTUAL))));
@@ -180,8 +198,7 @@ impl Linker<'_> {
                 self.add_certain(class);
             }
         }
-        let runs = entity.is(Flags::DEFINED) && entity.kind != Kind::Macro
-            || matches!(entity.kind, Kind::Class | Kind::Expansion);
+        let runs = entity.is(Flags::DEFINED) || matches!(entity.kind, Kind::Class | Kind::Expansion);
         let found = std::mem::take(&mut self.resolver.found);
         let is_factory = |&id: &EntityId| table.entity(id).is(Flags::FACTORY);
         let has_factory = uses.iter().any(|used| used.role.is_type_argument())
@@ -193,8 +210,8 @@ impl Linker<'_> {
                 self.add(Step::Possible(Node::new(id, false)));
             }
             self.possible(entity, used, meaning, &found, !macros.is_empty());
-            let branch = self.branch_of(used, uses).filter(|_| runs && macros.is_empty());
-            let is_compiled = branch.is_some();
+            let branch = self.branch_of(used, uses).filter(|_| runs);
+            let is_compiled = branch.is_some() && macros.is_empty();
             self.branch = branch.unwrap_or(Slot::NONE);
             if meaning.entities.is_empty() {
                 self.pass_group(used, is_compiled);
@@ -203,6 +220,8 @@ impl Linker<'_> {
                 self.record(used, meaning);
             } else if is_compiled {
                 self.certain(entity, used, meaning, (&uses[index + 1..], &found[index + 1..]), has_factory);
+            } else if branch.is_some() && used.role.arguments().is_some() && self.is_plain(&macros) {
+                self.add_certain(macros[0]);
             }
         }
         self.resolver.found = found;
@@ -235,12 +254,11 @@ impl Linker<'_> {
     /// A macro's arguments count as compiled where the macro has one meaning, whatever the settings.
     fn branch_of(&self, used: &Use, uses: &[Use]) -> Option<Slot> {
         let Some(guard) = used.guard.macro_use() else { return used.guard.branch() };
-        let macros = self.macros(&uses[guard]);
-        let is_plain = |&id: &EntityId| {
-            let flags = self.program.table.entity(id).flags;
-            flags.contains(Flags::DEFINED) && !flags.contains(Flags::CONDITIONAL)
-        };
-        uses[guard].guard.branch().filter(|_| macros.len() == 1 && macros.iter().all(is_plain))
+        uses[guard].guard.branch().filter(|_| self.is_plain(&self.macros(&uses[guard])))
+    }
+
+    fn is_plain(&self, macros: &[EntityId]) -> bool {
+        matches!(macros, &[only] if self.program.table.entity(only).flags & (Flags::DEFINED | Flags::CONDITIONAL) == Flags::DEFINED)
     }
 
     fn class(&mut self, id: EntityId, class: &Entity) {
@@ -321,6 +339,9 @@ impl Linker<'_> {
                     && used.on.index().is_some_and(|left| table.uses(self.id)[left].name == STD);
                 if !foreign && (!named.free.is_empty() || !named.members.is_empty()) {
                     self.add(Step::Loose(used.name));
+                    if self.program.providers.pasted.contains_key(&used.name) {
+                        self.add(Step::Pasted(used.name));
+                    }
                 }
             }
         }

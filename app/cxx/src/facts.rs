@@ -40,11 +40,23 @@ pub(crate) struct Include<'a> {
     pub quoted: bool,
     /// Outside every `#if` that might be false.
     pub live: bool,
+    pub placement: Placement,
+}
+
+/// What an included file is there to supply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Placement {
+    Declarations,
+    /// Enumerators or arguments.
+    List,
+    /// Calls of the macro that is defined just before.
+    Rows,
 }
 
 impl Facts {
     pub fn add_include(&mut self, include: Include) {
-        let marks = ['0', '1', '2', '3'][usize::from(include.quoted) | usize::from(include.live) << 1];
+        let marks =
+            char::from(b'0' | u8::from(include.quoted) | u8::from(include.live) << 1 | (include.placement as u8) << 2);
         self.includes.extend([&format!("{marks}{} ", include.line), include.path, "\n"]);
     }
 
@@ -52,7 +64,15 @@ impl Facts {
         self.includes.split_terminator('\n').filter_map(|entry| {
             let (head, path) = entry.split_once(' ')?;
             let marks = head.as_bytes().first()?;
-            Some(Include { path, line: head.get(1..)?.parse().ok()?, quoted: marks & 1 != 0, live: marks & 2 != 0 })
+            let placement =
+                *[Placement::Declarations, Placement::List, Placement::Rows].get(usize::from(marks >> 2 & 3))?;
+            Some(Include {
+                path,
+                line: head.get(1..)?.parse().ok()?,
+                quoted: marks & 1 != 0,
+                live: marks & 2 != 0,
+                placement,
+            })
         })
     }
 
@@ -151,6 +171,7 @@ bitflags::bitflags! {
         const TEMPLATE = 1 << 10;
         /// A variable of pointer or reference type.
         const INDIRECT = 1 << 11;
+        /// For a record: every function that its file generates is foreseen.
         const EXPLICIT = 1 << 12;
         /// A name so long that code we cannot see is unlikely to have it too.
         const DISTINCTIVE = 1 << 13;
@@ -242,9 +263,10 @@ pub(crate) struct Entity {
     pub name: Name,
     /// A second key, for names that the preprocessor or TableGen put together.
     ///
-    /// A declared function: its name without the first and last word. An `extern "C"` definition: its first letters.
+    /// A declared function: its name without the first and last word. A defined one: its first letters.
     /// An expansion: its first argument. A macro: what follows its last underscore. A record: its name in capitals.
     /// A class: the path of the scope that it opens. An operator: its name if it turns out to be no member.
+    /// A generated function: the macro with which a source asks for its definition.
     pub key: Name,
     pub scope: u32,
     pub line: u32,

@@ -3,8 +3,8 @@
 use cmedic_tree::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::{Form, Kind};
-use crate::graph::{FileId, Graph, Nature, Reach};
+use crate::facts::{Entity, Flags, Form, Kind, Placement};
+use crate::graph::{FileId, Graph, Inclusion, Nature, Reach};
 use crate::name::Name;
 use crate::project::UnitId;
 use crate::providers::{Providers, Supply, Units, add_unit};
@@ -23,7 +23,7 @@ pub(crate) struct Compiled {
 pub(crate) struct Generators {
     /// For each unit.
     pub compiled: Vec<Vec<Compiled>>,
-    /// For a generated header whose names we cannot foresee, the units that may define what it declares.
+    /// For a generated header whose code we cannot foresee, the units that may define what it declares.
     pub opaque: FxHashMap<FileId, Supply>,
     /// The TableGen inputs whose passes each generated function registers.
     pub groups: FxHashMap<Name, Vec<FileId>>,
@@ -33,6 +33,8 @@ pub(crate) struct Generators {
 
 /// The backend gives it to each operation whose result types it can work out, provided that it is included.
 const IMPLIED_INTERFACE: Name = Name::of(b"InferTypeOpInterface");
+/// The method that is written by hand for each dialect, beside its generated definitions.
+const INITIALIZE: Name = Name::of(b"initialize");
 
 fn input_of(graph: &Graph, output: FileId) -> Option<FileId> {
     let file = graph.file(output);
@@ -40,135 +42,177 @@ fn input_of(graph: &Graph, output: FileId) -> Option<FileId> {
 }
 
 /// By convention `X.cpp.inc` holds the definitions of what `X.h.inc` declares.
-fn holds_definitions(output: &str) -> bool {
-    output.ends_with(".cpp.inc")
+fn holds_definitions(graph: &Graph, inclusion: &Inclusion) -> bool {
+    graph.file(inclusion.file).path.ends_with(".cpp.inc") && inclusion.placement != Placement::List
 }
 
-impl Generators {
-    /// Whether a file is generated code that may include and use what its includer never sees. The tables that TableGen
-    /// makes for one directory's private use only draw on their includer's headers.
-    pub fn is_self_contained(&self, graph: &Graph, file: FileId) -> bool {
-        let is_public = graph.file(file).path.contains("/include/");
-        graph.file(file).built && (input_of(graph, file).is_none() || (is_public && self.opaque.contains_key(&file)))
-    }
+fn is_pass(entity: &Entity) -> bool {
+    entity.kind == Kind::Record && entity.key != Name::NONE
+}
 
-    pub fn new(table: &Table, providers: &mut Providers) -> Self {
+/// What the units' own files ask of TableGen's output.
+struct Survey<'a> {
+    table: &'a Table<'a>,
+    inputs: FxHashSet<FileId>,
+    /// For each TableGen file, its products that any includer of it gets, or that a macro selects.
+    special: FxHashMap<FileId, Vec<EntityId>>,
+    compiled: Vec<Vec<Compiled>>,
+    /// For each TableGen file: the units that include its definitions, and those that include anything of it.
+    includers: FxHashMap<FileId, (Units, Units)>,
+    /// The units that ask for a pass or a function by defining a macro.
+    selectors: FxHashMap<EntityId, Units>,
+    /// By the name of a dialect's class.
+    initialisers: FxHashMap<Name, Units>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(table: &'a Table<'a>) -> Self {
         let graph = table.graph;
-        let inputs: FxHashSet<FileId> =
-            (0..graph.files.len() as FileId).filter_map(|file| input_of(graph, file)).collect();
-        let mut compiled = vec![Vec::new(); graph.sources.len()];
-        // For each TableGen file: the units that include its definitions, and those that include anything of it.
-        let mut includers: FxHashMap<FileId, (Units, Units)> = FxHashMap::default();
-        let mut selectors: FxHashMap<EntityId, Units> = FxHashMap::default();
+        let special = |file: FileId| {
+            let is_special = |(_, entity): &(EntityId, &Entity)| match entity.kind {
+                Kind::GeneratedInterface => entity.name == IMPLIED_INTERFACE,
+                kind => kind == Kind::GeneratedFunction && entity.key != Name::NONE,
+            };
+            (file, table.entities(file).filter(is_special).map(|(id, _)| id).collect())
+        };
+        let mut survey = Survey {
+            table,
+            inputs: graph.ids().filter_map(|file| input_of(graph, file)).collect(),
+            special: graph.ids().filter(|&file| graph.file(file).nature == Nature::TableGen).map(special).collect(),
+            compiled: vec![Vec::new(); graph.sources.len()],
+            includers: FxHashMap::default(),
+            selectors: FxHashMap::default(),
+            initialisers: FxHashMap::default(),
+        };
         let (mut own, mut parts) = (Reach::new(graph), Reach::new(graph));
         for unit in graph.units() {
             graph.own_files(unit, &mut own);
-            let macros = own
-                .files
-                .iter()
-                .flat_map(|&file| table.entities(file))
-                .filter(|(_, entity)| entity.kind == Kind::Macro);
-            let selected: FxHashSet<Name> = macros.map(|(_, entity)| entity.key).collect();
-            let mut seen = FxHashSet::default();
-            for &file in &own.files {
-                for inclusion in &graph.file(file).includes {
-                    let Some(input) = input_of(graph, inclusion.file) else { continue };
-                    let defines = holds_definitions(&graph.file(inclusion.file).path);
-                    if !seen.insert((input, defines)) {
-                        continue;
-                    }
-                    if defines {
-                        parts.fill(graph, [input], |_| true);
-                        let seen = parts.files.iter().flat_map(|&part| table.entities(part));
-                        let interfaces = seen.filter(|(_, entity)| {
-                            entity.kind == Kind::GeneratedInterface && entity.name == IMPLIED_INTERFACE
-                        });
-                        compiled[unit.0 as usize].extend(interfaces.map(|(record, _)| Compiled {
-                            record,
-                            file,
-                            line: inclusion.line,
-                            defines: false,
-                        }));
-                    }
-                    // An input's parts are the files beside it that it includes, unless they are inputs themselves.
-                    let directory = path::parent(&graph.file(input).path);
-                    parts.fill(graph, [input], |part| {
-                        !inputs.contains(&part.file) && path::is_within(&graph.file(part.file).path, directory)
-                    });
-                    for &part in &parts.files {
-                        let (definers, any) = includers.entry(part).or_default();
-                        add_unit(if defines { definers } else { any }, unit);
-                        for (record, entity) in table.entities(part).filter(|(_, entity)| entity.kind == Kind::Record) {
-                            let chosen = entity.key != Name::NONE && selected.contains(&entity.key);
-                            if chosen {
-                                add_unit(selectors.entry(record).or_default(), unit);
-                            }
-                            if chosen || defines || entity.key == Name::NONE {
-                                // Definitions that cover passes without choosing any only create them, with the function that follows each record.
-                                let record = record + u32::from(!chosen && entity.key != Name::NONE);
-                                let defines = chosen || defines;
-                                compiled[unit.0 as usize].push(Compiled {
-                                    record,
-                                    file,
-                                    line: inclusion.line,
-                                    defines,
-                                });
-                            }
-                        }
-                    }
-                }
-            }
+            survey.add_unit(unit, &own.files, &mut parts);
         }
-        let mut opaque_inputs = FxHashMap::default();
-        for file in (0..graph.files.len() as FileId).filter(|&file| graph.file(file).nature == Nature::TableGen) {
-            let Some((definers, any)) = includers.remove(&file) else { continue };
-            let mut foreseen = !definers.is_empty();
-            let mut units: &[UnitId] = &[];
-            for (id, entity) in table.entities(file) {
-                if entity.kind == Kind::Record {
-                    foreseen |= entity.key != Name::NONE;
-                    units = if entity.key == Name::NONE {
-                        &definers
-                    } else {
-                        selectors.get(&id).map_or(&[], |units| units)
-                    };
-                }
-                if !units.is_empty() {
-                    providers.supply(id, units.into(), entity.kind != Kind::Record);
-                }
-            }
-            if !foreseen {
-                opaque_inputs.insert(file, any);
-            }
-        }
-        let outputs = 0..graph.files.len() as FileId;
-        let definers = |output: FileId| {
-            let mut units: Units = opaque_inputs.get(&input_of(graph, output)?)?.clone();
-            // The definitions live in the directory that the output's own is named after, if there is one.
-            let directory = path::file_name(path::parent(&graph.file(output).path));
-            let is_there = |unit: &UnitId| {
-                graph.sources[unit.0 as usize]
-                    .first()
-                    .is_some_and(|&source| graph.file(source).path.split('/').any(|part| part == directory))
-            };
-            if units.iter().any(is_there) {
-                units.retain(|unit| is_there(unit));
-            }
-            Some((output, providers.intern(units, false)))
-        };
-        let opaque = outputs.filter_map(definers).collect();
-        let mut groups: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
-        for (output, file) in (0..).zip(&graph.files) {
-            if let Some((group, input)) = file.group.zip(input_of(graph, output)) {
-                groups.entry(group).or_default().push(input);
-            }
-        }
-        let tablegen = graph.files.iter().filter(|file| file.nature == Nature::TableGen);
-        let names = tablegen
-            .flat_map(|file| &file.facts.uses)
-            .filter(|used| used.form == Form::Plain)
-            .map(|used| used.name)
+        survey
+    }
+
+    fn add_unit(&mut self, unit: UnitId, own: &[FileId], parts: &mut Reach) {
+        let (table, graph) = (self.table, self.table.graph);
+        let inclusions = own.iter().flat_map(|&file| graph.file(file).includes.iter().map(move |one| (file, one)));
+        let mut seen = FxHashSet::default();
+        let outputs: Vec<_> = inclusions
+            .filter_map(|(file, one)| Some((file, one.line, input_of(graph, one.file)?, holds_definitions(graph, one))))
+            .filter(|&(_, _, input, defines)| seen.insert((input, defines)))
             .collect();
-        Generators { compiled, opaque, groups, names }
+        let mut macros = FxHashSet::default();
+        for (id, entity) in own.iter().filter(|_| !outputs.is_empty()).flat_map(|&file| table.entities(file)) {
+            if entity.kind == Kind::Macro {
+                macros.extend([entity.key, entity.name]);
+            } else if let Some(owner) = entity.owner.index().filter(|_| entity.name == INITIALIZE) {
+                add_unit(self.initialisers.entry(table.uses(id)[owner].name).or_default(), unit);
+            }
+        }
+        for (file, line, input, defines) in outputs {
+            let compiled = &mut self.compiled[unit.0 as usize];
+            parts.fill(graph, [input], |_| true);
+            for &record in parts.files.iter().filter_map(|part| self.special.get(part)).flatten() {
+                match table.entity(record).key {
+                    Name::NONE => compiled.extend(defines.then_some(Compiled { record, file, line, defines: false })),
+                    key if macros.contains(&key) => add_unit(self.selectors.entry(record).or_default(), unit),
+                    _ => {}
+                }
+            }
+            // An input's parts are the files beside it that it includes, unless they are inputs themselves.
+            let directory = path::parent(&graph.file(input).path);
+            parts.fill(graph, [input], |part| {
+                !self.inputs.contains(&part.file) && path::is_within(&graph.file(part.file).path, directory)
+            });
+            for &part in &parts.files {
+                let (definers, any) = self.includers.entry(part).or_default();
+                add_unit(if defines { definers } else { any }, unit);
+                for (record, entity) in table.entities(part).filter(|(_, entity)| entity.kind == Kind::Record) {
+                    if !is_pass(entity) {
+                        compiled.push(Compiled { record, file, line, defines });
+                    } else if macros.contains(&entity.key) {
+                        add_unit(self.selectors.entry(record).or_default(), unit);
+                        compiled.push(Compiled { record, file, line, defines: true });
+                    } else if defines {
+                        // These only create the pass, with the function that follows its record.
+                        compiled.push(Compiled { record: record + 1, file, line, defines });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Says who supplies the products of a TableGen file's records.
+    fn supply(&self, file: FileId, providers: &mut Providers) {
+        let table = self.table;
+        let definers = self.includers.get(&file).map_or(&[][..], |(definers, _)| definers);
+        let has = |kind: Kind| table.entities(file).any(|(_, entity)| entity.kind == kind);
+        // To list an interface among an operation's traits takes no symbol of it.
+        let only_interfaces = has(Kind::GeneratedInterface) && !has(Kind::GeneratedClass);
+        let mut units = definers;
+        for (id, entity) in table.entities(file) {
+            let selectors = || self.selectors.get(&id).map_or(&[][..], |units| units);
+            if entity.kind == Kind::Record {
+                let first = table.ids(file).contains(&(id + 1)).then(|| table.entity(id + 1));
+                let class = first.filter(|first| first.kind == Kind::GeneratedClass);
+                let initialisers = class.and_then(|class| self.initialisers.get(&class.name));
+                let initialisers = initialisers.filter(|units| units.iter().all(|unit| definers.contains(unit)));
+                units = if is_pass(entity) { selectors() } else { initialisers.map_or(definers, |units| units) };
+                if !entity.is(Flags::TEMPLATE) && !only_interfaces {
+                    providers.supply(id, units.into(), false);
+                }
+            } else {
+                let units = if entity.key == Name::NONE { units } else { selectors() };
+                providers.supply(id, units.into(), !units.is_empty() && !entity.is(Flags::CONDITIONAL));
+            }
+        }
+    }
+
+    /// The units that may define what an output declares, if its code cannot be foreseen.
+    fn opaque(&self, output: FileId) -> Option<Units> {
+        let (table, graph) = (self.table, self.table.graph);
+        let (input, name) = (input_of(graph, output)?, &graph.file(output).path);
+        let (definers, any) = self.includers.get(&input)?;
+        if table.entities(input).any(|(_, entity)| is_pass(entity)) {
+            // The header of a C interface to passes.
+            return (name.ends_with(".h.inc") && graph.file(output).group.is_none() && !definers.is_empty())
+                .then(|| definers.clone());
+        } else if !definers.is_empty() {
+            return None;
+        } else if table.entities(input).any(|(_, entity)| entity.is(Flags::EXPLICIT)) {
+            return Some(Units::new());
+        }
+        // The definitions live in the directory that the output's own is named after, if there is one.
+        let directory = path::file_name(path::parent(name));
+        let is_there = |unit: &UnitId| {
+            let first = graph.sources[unit.0 as usize].first();
+            first.is_some_and(|&source| graph.file(source).path.split('/').any(|part| part == directory))
+        };
+        Some(if any.iter().any(is_there) { any.iter().copied().filter(is_there).collect() } else { any.clone() })
+    }
+}
+
+impl Generators {
+    pub fn new(table: &Table, providers: &mut Providers) -> Self {
+        let (graph, survey) = (table.graph, Survey::new(table));
+        let tablegen = || graph.ids().filter(|&file| graph.file(file).nature == Nature::TableGen);
+        tablegen().for_each(|file| survey.supply(file, providers));
+        let opaque = graph.ids().filter_map(|output| Some((output, providers.intern(survey.opaque(output)?, false))));
+        let opaque = opaque.collect();
+        let mut groups: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
+        for (group, input) in graph.ids().filter_map(|output| graph.file(output).group.zip(input_of(graph, output))) {
+            groups.entry(group).or_default().push(input);
+        }
+        let uses = tablegen().flat_map(|file| &graph.file(file).facts.uses);
+        let names = uses.filter(|used| used.form == Form::Plain).map(|used| used.name).collect();
+        Generators { compiled: survey.compiled, opaque, groups, names }
+    }
+
+    /// Whether a file is generated code that may include and use what its includer never sees. The tables that TableGen
+    /// makes for one directory's private use only draw on their includer's headers.
+    pub fn is_self_contained(&self, graph: &Graph, inclusion: &Inclusion) -> bool {
+        let file = graph.file(inclusion.file);
+        let is_public = file.path.contains("/include/") && self.opaque.contains_key(&inclusion.file);
+        let is_tablegen = input_of(graph, inclusion.file).is_some();
+        file.built && (!is_tablegen || (is_public && inclusion.placement == Placement::Declarations))
     }
 }

@@ -8,7 +8,7 @@ use cmedic_tree::{BlobId, Result, Tree, path};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Facts, Include};
+use crate::facts::{Facts, Include, Placement};
 use crate::name::Name;
 use crate::project::{Generated, Project, Text, UnitId};
 use crate::scan::Language;
@@ -32,6 +32,7 @@ pub(crate) struct Inclusion {
     pub file: FileId,
     pub line: u32,
     pub live: bool,
+    pub placement: Placement,
 }
 
 pub(crate) struct File {
@@ -130,6 +131,10 @@ impl Graph {
         let mut ranks = vec![0; order.len()];
         (0..).zip(order).for_each(|(rank, file)| ranks[file] = rank);
         ranks
+    }
+
+    pub fn ids(&self) -> std::ops::Range<FileId> {
+        0..self.files.len() as FileId
     }
 
     pub fn units(&self) -> impl Iterator<Item = UnitId> + use<> {
@@ -249,12 +254,18 @@ impl Builder<'_> {
             self.files[file].group = group.as_ref().map(|group| Name::of(format!("register{group}Passes").as_bytes()));
             let search = self.add_search(include_directories);
             let found = self.find(input, false, Some(file), search)?;
-            self.files[file].includes.extend(found.map(|file| Inclusion { file, line: 0, live: false }));
+            self.files[file].includes.extend(found.map(|file| Inclusion {
+                file,
+                line: 0,
+                live: false,
+                placement: Placement::Declarations,
+            }));
         }
         let beside = self.directories.insert_full(path::parent(&path).into()).0 as u32;
         for include in facts.includes() {
             if let Some(found) = self.resolve(include, file, beside)? {
-                self.files[file].includes.push(Inclusion { file: found, line: include.line, live: include.live });
+                let Include { line, live, placement, .. } = include;
+                self.files[file].includes.push(Inclusion { file: found, line, live, placement });
             }
         }
         Ok(())

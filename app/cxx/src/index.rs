@@ -25,6 +25,8 @@ pub struct Summary {
     /// A source includes generated code whose uses we cannot foresee, so the unit may need anything.
     pub has_opaque_code: bool,
     pub defines_main: bool,
+    /// It defines a C function that nothing declares, which others can find only by looking its name up.
+    pub has_entry_points: bool,
     /// It defines some function or variable, unlike a source that is there because CMake asks for one.
     pub has_code: bool,
     /// Those of its include directories under which it reaches a file.
@@ -130,6 +132,10 @@ impl Symbol {
             scope = facts.scopes[scope as usize].parent;
         }
         Symbol { declared: Place { file: table.file_of(id), line: entity.line }, names }
+    }
+
+    pub(crate) fn undeclared(name: Name, used: Place) -> Symbol {
+        Symbol { declared: used, names: [name.0, 0, 0, 0] }
     }
 
     /// The qualified name, found again among the words of the files that declare and use it.

@@ -17,6 +17,7 @@ mod indexer;
 mod lookup;
 mod name;
 mod needs;
+mod pasting;
 mod program;
 mod project;
 mod providers;

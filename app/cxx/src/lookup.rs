@@ -123,8 +123,9 @@ impl<'a> Resolver<'a> {
                 if let Some(class) = self.class_named(left, false) {
                     self.in_class(class, named, &mut found);
                 }
-                if found.entities.is_empty() {
-                    for &namespace in &left.namespaces {
+                // A namespace in which the name is seen to be declared hides those further out.
+                for &namespace in &left.namespaces {
+                    if found.entities.is_empty() {
                         self.in_namespace(namespace, used.name, named, qualifies, &mut found);
                     }
                 }
@@ -180,6 +181,8 @@ impl<'a> Resolver<'a> {
                 }
                 if self.visible.contains(entry.file) {
                     found.entities.push(entry.id);
+                    let shapes = self.shapes.filter(|_| qualifies && entry.kind == Kind::Alias);
+                    found.namespaces.extend(shapes.and_then(|shapes| shapes.namespace(entry.id)));
                 }
             }
             let inner = scope.nest(name);

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::conditions::Conditions;
 use crate::edges::{Edge, Node, Step};
-use crate::facts::{Flags, Kind, Slot};
+use crate::facts::{Flags, Kind, Placement, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Need, Place, Symbol};
 use crate::name::Name;
@@ -89,13 +89,13 @@ impl<'a> Search<'a> {
         roots
     }
 
-    fn record(&mut self, supply: Supply, id: Option<EntityId>, used: Place, certain: bool) {
+    fn record(&mut self, supply: Supply, id: Option<EntityId>, used: Place, certain: bool) -> Option<&mut Need> {
         if !supply.exists() {
-            return;
+            return None;
         }
         let examples = self.examples.entry(supply.set).or_default();
         if *examples >= if certain { EXAMPLES } else { 1 } {
-            return;
+            return None;
         }
         *examples += 1;
         let suppliers = &self.program.providers.sets[supply.set as usize];
@@ -110,8 +110,10 @@ impl<'a> Search<'a> {
                 symbol,
                 defined_in,
             });
+            self.needs.last_mut()
         } else {
             self.examples.insert(supply.set, if certain { EXAMPLES } else { 0 });
+            None
         }
     }
 
@@ -126,8 +128,11 @@ impl<'a> Search<'a> {
         self.seen.clear();
         for (root, file) in self.roots() {
             let entity = table.entity(root);
-            // A template is compiled only where it is used, and so is a class's inline code.
-            if !entity.is(Flags::TEMPLATE) && table.graph.file(file).nature != Nature::Fragment {
+            // A template or macro is compiled only where it is used.
+            let is_dormant = entity.is(Flags::TEMPLATE)
+                || (entity.kind == Kind::Macro && entity.is(Flags::DEFINED))
+                || (entity.kind == Kind::Expansion && !self.own.contains(file));
+            if !is_dormant && table.graph.file(file).nature != Nature::Fragment {
                 for edge in program.edges(root, &mut self.scratch) {
                     self.follow_certain(edge, file, Place { file, line: edge.line });
                 }
@@ -160,12 +165,19 @@ impl<'a> Search<'a> {
     }
 
     fn follow_certain(&mut self, edge: &Edge, file: FileId, used: Place) {
-        let Step::Certain(id, branch) = edge.step else { return };
+        let (Step::Certain(_, branch) | Step::Undeclared(_, branch)) = edge.step else { return };
         let conditions = Conditions { program: self.program, unit: self.unit, visible: &self.visible };
         if branch == Slot::NONE
             || *self.branches.entry((file, branch)).or_insert_with(|| conditions.is_live(file, branch))
         {
-            self.push(Node::new(id, false), used);
+            match edge.step {
+                Step::Certain(id, _) => self.push(Node::new(id, false), used),
+                Step::Undeclared(name, _) => {
+                    let need = self.record(self.program.providers.pasted[&name], None, used, true);
+                    need.into_iter().for_each(|need| need.symbol = Some(Symbol::undeclared(name, used)));
+                }
+                _ => {}
+            }
         }
     }
 
@@ -178,6 +190,9 @@ impl<'a> Search<'a> {
             let entity = table.entity(root);
             let is_declaration = matches!(entity.kind, Kind::Forward | Kind::Alias | Kind::UsingNamespace)
                 || (matches!(entity.kind, Kind::Function | Kind::Variable) && !entity.is(Flags::DEFINED));
+            if entity.kind == Kind::Expansion {
+                self.record(program.providers.of(root), None, Place { file, line: entity.line }, false);
+            }
             let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable && !entity.is(Flags::KEPT);
             for edge in program.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
                 if !only_pasted || matches!(edge.step, Step::Pasted(_)) {
@@ -190,9 +205,9 @@ impl<'a> Search<'a> {
         }
         for index in 0..self.visible.files.len() {
             let file = self.visible.files[index];
-            for inclusion in
-                table.graph.file(file).includes.iter().filter(|inclusion| table.graph.file(inclusion.file).built)
-            {
+            for inclusion in table.graph.file(file).includes.iter().filter(|inclusion| {
+                inclusion.placement == Placement::Declarations && table.graph.file(inclusion.file).built
+            }) {
                 if let Some(&supply) = program.generators.opaque.get(&inclusion.file) {
                     self.record(supply, None, Place { file, line: inclusion.line }, false);
                 }
@@ -225,7 +240,7 @@ impl<'a> Search<'a> {
         }
         self.record(program.providers.of(id), Some(id), used, false);
         let edges = program.edges(id, &mut self.scratch);
-        if edges.is_empty() && table.entity(id).kind == Kind::Forward {
+        if edges.len() <= 1 && table.entity(id).kind == Kind::Forward {
             for entry in table.completions(id) {
                 if self.visible.contains(entry.file) {
                     self.push(Node::new(entry.id, node.by_value()), used);
@@ -240,7 +255,7 @@ impl<'a> Search<'a> {
     fn follow(&mut self, edge: &Edge, by_value: bool, used: Place) {
         let program = self.program;
         match edge.step {
-            Step::Certain(..) => {}
+            Step::Certain(..) | Step::Undeclared(..) => {}
             Step::Possible(node) => self.push(node, used),
             Step::Alike(id) => self.push(Node::new(id, by_value), used),
             Step::WhenMade(id) if by_value => self.push(Node::new(id, false), used),

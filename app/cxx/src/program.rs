@@ -47,9 +47,13 @@ impl<'a> Program<'a> {
         let of_entity = |id: EntityId| (paths[table.file_of(id) as usize], table.locate(id).1);
         let files = graph.files.par_iter().enumerate().map(|(index, file)| {
             let includes: Vec<u64> = file.includes.iter().map(|inclusion| paths[inclusion.file as usize]).collect();
-            let supplies = table.ids(index as FileId).map(|id| self.providers.of(id));
-            let supplies: Vec<u64> =
-                supplies.map(|supply| sets[supply.set as usize] ^ u64::from(supply.certain)).collect();
+            let supplies =
+                table.ids(index as FileId).map(|id| (self.providers.of(id), self.providers.is_undeclared(id)));
+            let supplies: Vec<u64> = supplies
+                .map(|(supply, undeclared)| {
+                    sets[supply.set as usize] ^ u64::from(supply.certain) ^ u64::from(undeclared) << 1
+                })
+                .collect();
             let opaque = self.generators.opaque.get(&(index as FileId)).map(|supply| sets[supply.set as usize]);
             let outside = (supplies, self.providers.definers[index], opaque, of_units(&self.providers.owners[index]));
             let how = (file.nature, file.built, file.configured, file.group, paths[file.context as usize]);
@@ -61,7 +65,11 @@ impl<'a> Program<'a> {
             unordered(&mut table.namespaces().map(digest)),
             unordered(&mut tablegen.map(|(file, path)| digest((path, file.facts.digest)))),
             unordered(
-                &mut self.providers.pasted.iter().map(|(name, supply)| digest((name, sets[supply.set as usize]))),
+                &mut self
+                    .providers
+                    .pasted
+                    .iter()
+                    .map(|(name, supply)| digest((name, sets[supply.set as usize], supply.certain))),
             ),
             unordered(
                 &mut self

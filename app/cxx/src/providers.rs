@@ -1,14 +1,16 @@
 //! Which units define each declared function, variable and generated class.
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::facts::{Flags, Kind, Slot};
+use crate::facts::{Entity, Flags, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::lookup::{Ids, Owner};
 use crate::name::Name;
+use crate::pasting::{self, Expanders};
 use crate::project::UnitId;
 use crate::shapes::Shapes;
 use crate::snapshot::digest;
@@ -38,10 +40,12 @@ pub(crate) struct Providers {
     definitions: Vec<(u64, EntityId)>,
     /// The units that compile each file as their own code.
     pub owners: Vec<Units>,
-    /// The units that may define a name that is pasted together, by its stem or, for C functions, its first letters.
+    /// The units that may define a name that is pasted together, by its stem or first letters, and those that define
+    /// an undeclared one, by the whole of it.
     pub pasted: FxHashMap<Name, Supply>,
     /// For each file, a digest of where its declarations are defined.
     pub definers: Vec<u64>,
+    undeclared: FixedBitSet,
 }
 
 fn merge(units: &mut Units, more: &[UnitId]) {
@@ -99,23 +103,45 @@ impl Providers {
             owners,
             pasted: FxHashMap::default(),
             definers: Vec::new(),
+            undeclared: FixedBitSet::with_capacity(table.len()),
         };
-        let (by_stem, by_first_letters) = providers.by_key(table);
-        let (supplied, definers): (Vec<_>, _) =
-            files().map(|file| providers.supply_file(table, shapes, file, &by_stem)).collect();
-        providers.definers = definers;
-        let mut supplied_stems = Vec::new();
-        for (id, units, certain) in supplied.into_iter().flatten() {
-            let key = table.entity(id).key;
-            supplied_stems.extend((certain && by_stem.get(&key) == Some(&units)).then_some(key));
-            providers.supply(id, units, certain);
+        let expanders = Expanders::new(table);
+        let supplied: Vec<Supplied> =
+            files().map(|file| providers.supply_file(table, shapes, file, &expanders)).collect();
+        providers.undeclared.extend(providers.definitions.iter().map(|&(_, id)| id as usize));
+        let mut pasted: FxHashMap<Name, (Units, bool)> = FxHashMap::default();
+        for file in supplied {
+            providers.definers.push(file.digest);
+            file.declared.into_iter().for_each(|id| providers.undeclared.remove(id as usize));
+            file.stems.into_iter().for_each(|(stem, units)| merge(&mut pasted.entry(stem).or_default().0, &units));
+            file.supplies.into_iter().for_each(|(id, units, certain)| providers.supply(id, units, certain));
         }
-        let stems = supplied_stems.into_iter().filter_map(|stem| Some((stem, by_stem.get(&stem)?.clone())));
-        for (letters, units) in by_first_letters.into_iter().chain(stems) {
-            let supply = providers.intern(units, false);
-            providers.pasted.insert(letters, supply);
+        let beginnings = pasting::beginnings(table);
+        for (_, id) in providers.definitions.clone() {
+            let (entity, owners) = (table.entity(id), &providers.owners[table.file_of(id) as usize]);
+            let is_free = providers.is_symbol(table, id) && entity.owner == Slot::NONE && entity.name != MAIN;
+            let is_undeclared = is_free && providers.is_undeclared(id);
+            let is_pasted = entity.kind == Kind::Function && beginnings.contains(&entity.key);
+            if is_pasted && (is_undeclared || (is_free && entity.is(Flags::EXTERN_C))) {
+                merge(&mut pasted.entry(entity.key).or_default().0, owners);
+            }
+            if is_undeclared {
+                let (units, certain) = pasted.entry(entity.name).or_default();
+                merge(units, owners);
+                *certain |= is_pasted && entity.is(Flags::DISTINCTIVE);
+            }
+            providers.undeclared.set(id as usize, is_undeclared);
+        }
+        for (key, (units, certain)) in pasted {
+            let supply = providers.intern(units, certain);
+            providers.pasted.insert(key, supply);
         }
         providers
+    }
+
+    /// Whether it defines a symbol, outside any class, that no file visibly declares.
+    pub fn is_undeclared(&self, id: EntityId) -> bool {
+        self.undeclared.contains(id as usize)
     }
 
     pub fn intern(&mut self, units: Units, certain: bool) -> Supply {
@@ -128,28 +154,6 @@ impl Providers {
 
     pub fn of(&self, id: EntityId) -> Supply {
         self.supplies[id as usize]
-    }
-
-    /// The units by the first argument of each macro that they expand, and by the first letters of their C functions.
-    fn by_key(&self, table: &Table) -> (FxHashMap<Name, Units>, FxHashMap<Name, Units>) {
-        let (mut by_stem, mut by_first_letters) = (FxHashMap::default(), FxHashMap::default());
-        for (file, units) in self.owners.iter().enumerate() {
-            if table.graph.files[file].nature == Nature::Source {
-                for (_, entity) in table.entities(file as FileId).filter(|(_, entity)| entity.key != Name::NONE) {
-                    match (entity.kind, entity.is(Flags::DEFINED)) {
-                        // A macro given nothing but a name refers to a definition, rather than making one.
-                        (Kind::Expansion, false) if entity.max_arguments > 1 => {
-                            merge(by_stem.entry(entity.key).or_default(), units)
-                        }
-                        (Kind::Function, true) if entity.is(Flags::EXTERN_C) => {
-                            merge(by_first_letters.entry(entity.key).or_default(), units)
-                        }
-                        _ => {}
-                    }
-                }
-            }
-        }
-        (by_stem, by_first_letters)
     }
 
     /// The definitions that match a declaration, as closely as its parameters can tell.
@@ -182,16 +186,21 @@ impl Providers {
 
     /// A declaration that nothing visibly defines is put down to a macro given its stem, or else to whichever units
     /// define the rest of its file.
-    fn supply_file(
-        &self,
-        table: &Table,
-        shapes: &Shapes,
-        file: FileId,
-        by_stem: &FxHashMap<Name, Units>,
-    ) -> (Vec<(EntityId, Units, bool)>, u64) {
-        let mut definers = Vec::new();
-        let (mut supplied, mut undefined, mut neighbours) = (Vec::new(), Vec::new(), Units::new());
+    fn supply_file(&self, table: &Table, shapes: &Shapes, file: FileId, expanders: &Expanders) -> Supplied {
+        let (mut out, mut definers, mut undefined, mut neighbours) =
+            (Supplied::default(), Vec::new(), Vec::new(), Units::new());
+        let is_header = table.graph.file(file).nature == Nature::Header;
+        let expanding = |id: EntityId, entity: &Entity| {
+            let mut units = Units::new();
+            if table.class_of(id).is_none() {
+                expanders.of(entity.key, file).for_each(|source| merge(&mut units, &self.owners[source as usize]));
+            }
+            units
+        };
         for (id, entity) in table.entities(file) {
+            if entity.kind == Kind::Expansion && is_header && pasting::pastes(table, entity.name) {
+                out.supplies.push((id, expanding(id, entity), false));
+            }
             if !matches!(entity.kind, Kind::Function | Kind::Variable)
                 || entity.is(Flags::DEFINED | Flags::PURE | Flags::INTERNAL)
             {
@@ -214,21 +223,38 @@ impl Providers {
             }
             if !units.is_empty() {
                 merge(&mut neighbours, &units);
-                supplied.push((id, units, certain));
+                out.supplies.push((id, units, certain));
             } else if definitions.is_empty() {
-                match by_stem.get(&entity.key).filter(|_| table.class_of(id).is_none()) {
-                    Some(units) => supplied.push((id, units.clone(), true)),
-                    None if entity.is(Flags::TEMPLATE) => {}
-                    None => undefined.push(id),
+                let units = expanding(id, entity);
+                if !units.is_empty() {
+                    out.stems.push((entity.key, units.clone()));
+                    out.supplies.push((id, units, true));
+                } else if !entity.is(Flags::TEMPLATE) {
+                    undefined.push(id);
                 }
             }
+            out.declared.extend(definitions);
         }
-        if !neighbours.is_empty() && table.graph.file(file).nature == Nature::Header {
-            supplied.extend(undefined.into_iter().map(|id| (id, neighbours.clone(), false)));
+        if !neighbours.is_empty() && is_header {
+            out.supplies.extend(undefined.into_iter().map(|id| (id, neighbours.clone(), false)));
         }
-        (supplied, digest(definers))
+        Supplied { digest: digest(definers), ..out }
     }
 }
+
+/// What one file's declarations come to.
+#[derive(Default)]
+struct Supplied {
+    /// Each with its units, and whether they are certain.
+    supplies: Vec<(EntityId, Units, bool)>,
+    /// The definitions that they match.
+    declared: Vec<EntityId>,
+    /// The stems of those that a macro defines.
+    stems: Vec<(Name, Units)>,
+    digest: u64,
+}
+
+const MAIN: Name = Name::of(b"main");
 
 pub(crate) fn add_unit(units: &mut Units, unit: UnitId) {
     merge(units, &[unit]);

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::facts::{Entity, Kind, Role, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::lookup::{Owner, Resolver};
+use crate::name::Name;
 use crate::table::{EntityId, Table, in_scope};
 
 #[derive(Clone, Default)]
@@ -18,6 +19,8 @@ enum Shape {
         arrow: Option<EntityId>,
     },
     Definition(Owner),
+    /// What a namespace alias stands for.
+    Namespace(Name),
 }
 
 pub(crate) struct Shapes(Vec<Shape>);
@@ -52,6 +55,10 @@ impl Shapes {
         if through_arrow { arrow } else { dot }
     }
 
+    pub fn namespace(&self, alias: EntityId) -> Option<Name> {
+        if let Shape::Namespace(namespace) = self.0[alias as usize] { Some(namespace) } else { None }
+    }
+
     pub fn owner(&self, id: EntityId) -> Option<Owner> {
         if let Shape::Definition(owner) = self.0[id as usize] { Some(owner) } else { None }
     }
@@ -79,6 +86,12 @@ fn shape_of(id: EntityId, entity: &Entity, resolver: &mut Resolver) -> Option<Sh
         }
         Kind::Function | Kind::Variable | Kind::Alias => {
             resolver.resolve(id, entity.ty.dot.index().max(entity.ty.arrow.index())? + 1);
+            if let Some(found) =
+                resolver.at(entity.ty.dot).filter(|found| entity.kind == Kind::Alias && found.entities.is_empty())
+                && let [namespace] = found.namespaces[..]
+            {
+                return Some(Shape::Namespace(namespace));
+            }
             Some(Shape::Type {
                 dot: named_type(resolver, entity.ty.dot, id),
                 arrow: named_type(resolver, entity.ty.arrow, id),

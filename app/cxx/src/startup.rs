@@ -54,7 +54,8 @@ pub(crate) fn registrations(
         found.push(Registration {
             at: Place { file, line: table.entity(id).line },
             object: Symbol::of(table, id),
-            standalone: !table.entities(file).any(exports),
+            standalone: !table.entities(file).any(exports)
+                && !table.graph.file(file).includes.iter().any(|inclusion| table.graph.file(inclusion.file).built),
             registry: Symbol::of(table, state),
             keepers,
         });

@@ -30,8 +30,7 @@ impl<'a> Summariser<'a> {
         let Search { own, visible, scratch, .. } = &mut self.search;
         let (registrations, consulted) = startup::registrations(program, sources, scratch);
         let entities = || sources.iter().flat_map(|&file| table.entities(file)).map(|(_, entity)| entity);
-        let mut included =
-            own.files.iter().flat_map(|&file| &graph.file(file).includes).map(|inclusion| inclusion.file);
+        let mut included = own.files.iter().flat_map(|&file| &graph.file(file).includes);
         let headers = &visible.files[sources.len().min(visible.files.len())..];
         let is_read =
             |directory: &&Text| headers.iter().any(|&file| path::is_within(&graph.file(file).path, directory));
@@ -40,10 +39,14 @@ impl<'a> Summariser<'a> {
             registrations,
             generated: generated_includes(graph, sources, scratch),
             partly_unread: sources.iter().any(|&file| graph.file(file).nature == Nature::Unread),
-            has_opaque_code: included.clone().any(|file| program.generators.is_self_contained(graph, file)),
+            has_opaque_code: included.clone().any(|inclusion| program.generators.is_self_contained(graph, inclusion)),
             defines_main: entities()
                 .any(|entity| entity.name == const { Name::of(b"main") } && entity.is(Flags::DEFINED)),
-            has_code: included.any(|file| graph.file(file).built)
+            has_entry_points: sources
+                .iter()
+                .flat_map(|&file| table.entities(file))
+                .any(|(id, entity)| entity.is(Flags::EXTERN_C) && program.providers.is_undeclared(id)),
+            has_code: included.any(|inclusion| graph.file(inclusion.file).built)
                 || entities().any(|entity| {
                     entity.kind == Kind::Expansion || entity.is(Flags::DEFINED) && entity.kind != Kind::Macro
                 }),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Entity, Facts, Form, Kind, Role, Slot, Use};
+use crate::facts::{Entity, Facts, Flags, Form, Kind, Role, Slot, Use};
 use crate::graph::{FileId, Graph, Nature};
 use crate::name::Name;
 
@@ -14,7 +14,7 @@ pub(crate) type EntityId = u32;
 /// The scopes of what is not looked up as C++ would: macros, records, and functions of an unknown namespace.
 pub(crate) const MACROS: Name = Name::of(b"(macros)");
 pub(crate) const RECORDS: Name = Name::of(b"(records)");
-const ANYWHERE: Name = Name::of(b"(anywhere)");
+pub(crate) const ANYWHERE: Name = Name::of(b"(anywhere)");
 /// The name under which each namespace lists the records that generate code in it.
 pub(crate) const GENERATORS: Name = Name::of(b"(generators)");
 
@@ -212,6 +212,10 @@ impl<'a> Table<'a> {
             let mut add =
                 |name, member, scope| entries.push(Entry { name, member, kind: entity.kind, scope, id, file });
             match entity.kind {
+                // A macro that is followed by a body defines a function, named by one of its first arguments.
+                Kind::Expansion if entity.is(Flags::DEFINED) && self.graph.file(file).nature == Nature::Header => {
+                    self.uses(id).iter().skip(1).take(2).for_each(|used| add(used.name, false, ANYWHERE));
+                }
                 Kind::UsingNamespace | Kind::Expansion => {}
                 _ if entity.owner != Slot::NONE => {}
                 Kind::Macro => add(entity.name, false, MACROS),
@@ -222,7 +226,7 @@ impl<'a> Table<'a> {
                     }
                 }
                 Kind::GeneratedClass | Kind::GeneratedInterface | Kind::GeneratedFunction => {
-                    match self.record_namespace(self.record_of(id), records) {
+                    match self.record_namespace(self.record_of(id), records).filter(|_| entity.key == Name::NONE) {
                         Some(namespace) => add(entity.name, false, namespace),
                         None if entity.kind == Kind::GeneratedFunction => add(entity.name, false, ANYWHERE),
                         None => {}

@@ -7,13 +7,10 @@ use std::ops::Range;
 
 use super::first_letters;
 use super::lexer::word_at;
-use super::token::{Stream, Tok};
+use super::token::{Stream, Tok, Token};
 use super::writer::Writer;
 use crate::facts::{Form, Guard, Role, Slot, Type};
 use crate::name::Name;
-
-/// The standard functions that construct their template argument.
-const MAKERS: [Name; 2] = [Name::of(b"make_unique"), Name::of(b"make_shared")];
 
 pub(super) struct Walker<'a> {
     pub text: &'a [u8],
@@ -78,6 +75,18 @@ impl<'a> Walker<'a> {
                 }
                 _ => Type::UNKNOWN,
             };
+            if token.kind == Tok::CloseParen && self.is_range_loop(token.link as usize) {
+                for name in [const { Name::of(b"begin") }, const { Name::of(b"end") }] {
+                    writer.add(
+                        name,
+                        Form::Dot,
+                        self.type_at(before).dot,
+                        Role::call(0),
+                        state.guard_at(index, token),
+                        token.line,
+                    );
+                }
+            }
             if token.kind == Tok::CloseParen
                 && !matches!(stream.kind(index + 1), Tok::Dot | Tok::Arrow)
                 && let Some(name) = state.deduced.take_if(|_| stream.kind(index + 1) == Tok::CloseParen)
@@ -86,6 +95,15 @@ impl<'a> Walker<'a> {
             }
         }
         if range.start < end { self.types[end - 1] } else { Type::UNKNOWN }
+    }
+
+    fn is_range_loop(&self, open: usize) -> bool {
+        let stream = self.stream;
+        let mut marks =
+            stream.level(open + 1).map(|at| stream.kind(at)).filter(|kind| matches!(kind, Tok::Colon | Tok::Semicolon));
+        stream.get(open.wrapping_sub(1)).name == const { Name::of(b"for") }
+            && marks.next() == Some(Tok::Colon)
+            && marks.next().is_none()
     }
 
     fn ends_type(&self, index: usize) -> bool {
@@ -126,11 +144,7 @@ impl<'a> Walker<'a> {
             before = before.wrapping_sub(1);
         }
         let left = before.wrapping_sub(1);
-        let mut guard = if index < state.guard_end {
-            if token.is_live() { state.guard } else { Guard::UNKNOWN }
-        } else {
-            Guard::in_branch(token.branch)
-        };
+        let mut guard = state.guard_at(index, token);
         let (form, on) = match stream.kind(before) {
             Tok::Paste => return Type::UNKNOWN,
             _ if stream.kind(index + 1) == Tok::Paste => {
@@ -222,10 +236,14 @@ impl<'a> Walker<'a> {
             Tok::OpenParen | Tok::OpenBrace => {
                 let role = Role::call(stream.arguments(after));
                 if after > index + 1 {
-                    let makes = MAKERS.contains(&stream.get(index).name);
-                    let passed =
-                        if self.word(index).starts_with(b"add") { Role::ADDED_TYPE } else { Role::TYPE_ARGUMENT };
-                    state.argument_role = (if makes { role } else { passed }, after);
+                    let passed = match self.word(index) {
+                        b"make_unique" | b"make_shared" => role,
+                        // As in `patterns.add<A, B>(context)`, which makes one of each.
+                        b"add" if role != Role::call(0) => Role::call(Role::ANY_ARGUMENTS),
+                        word if word.starts_with(b"add") => Role::ADDED_TYPE,
+                        _ => Role::TYPE_ARGUMENT,
+                    };
+                    state.argument_role = (passed, after);
                 }
                 role
             }
@@ -237,7 +255,10 @@ impl<'a> Walker<'a> {
                 _ => Role::VALUE,
             },
             Tok::CloseAngle if after + 1 == state.argument_role.1 => state.argument_role.0,
-            Tok::Comma if after < state.argument_role.1 && state.argument_role.0.is_type_argument() => {
+            Tok::Comma
+                if after < state.argument_role.1
+                    && state.argument_role.0.arguments().is_none_or(|count| count == Role::ANY_ARGUMENTS) =>
+            {
                 state.argument_role.0
             }
             _ => Role::VALUE,
@@ -246,6 +267,14 @@ impl<'a> Walker<'a> {
 }
 
 impl State {
+    fn guard_at(&self, index: usize, token: &Token) -> Guard {
+        match index < self.guard_end {
+            true if token.is_live() => self.guard,
+            true => Guard::UNKNOWN,
+            false => Guard::in_branch(token.branch),
+        }
+    }
+
     fn enter_guard(&mut self, index: usize, guard: Guard, end: usize) {
         self.guard = if index < self.guard_end { Guard::UNKNOWN } else { guard };
         self.guard_end = self.guard_end.max(end);

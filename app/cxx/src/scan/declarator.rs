@@ -11,6 +11,7 @@ use crate::facts::{Entity, Flags, Form, Guard, Kind, Role, Slot};
 use crate::name::Name;
 
 /// The part of a declaration before its parameters or initialiser.
+#[derive(Clone, Copy)]
 struct Head {
     start: usize,
     /// Where the qualified name starts, and so where the type ends.
@@ -83,6 +84,13 @@ impl Parser<'_> {
                 }
                 Tok::Unevaluated if stream.kind(index + 1) == Tok::OpenParen => head.end += 1,
                 Tok::OpenSquare if stream.kind(index + 1) == Tok::OpenSquare => {}
+                Tok::OpenParen if self.is_function_pointer(index) => {
+                    let parameters = stream.skip(index);
+                    (head.qualifiers, head.name, head.end, named) =
+                        (index, parameters - 2, stream.skip(parameters), true);
+                    head.flags |= Flags::INDIRECT;
+                    break;
+                }
                 Tok::OpenParen | Tok::OpenBrace | Tok::OpenSquare | Tok::Assign | Tok::Comma | Tok::Colon => break,
                 Tok::Semicolon | Tok::CloseBrace | Tok::End => break,
                 Tok::Extern if stream.kind(index + 1) == Tok::Text => head.flags |= Flags::EXTERN_C,
@@ -111,14 +119,20 @@ impl Parser<'_> {
                 let parameters = self.parameters(head.end);
                 let in_class = self.scope().class().is_some();
                 if parameters.are_arguments && !in_class && stream.kind(stream.skip(head.end)) == Tok::Semicolon {
-                    self.variable(&head)
+                    self.variables(&head)
                 } else {
                     self.function(&head, &parameters)
                 }
             }
             _ if head.friend => self.statement_end(head.end),
-            _ => self.variable(&head),
+            _ => self.variables(&head),
         })
+    }
+
+    /// Whether `(*name)(` starts here.
+    fn is_function_pointer(&self, open: usize) -> bool {
+        let after = self.stream.skip(open);
+        [open + 1, after - 2, after].map(|at| self.stream.kind(at)) == [Tok::Pointer, Tok::Word, Tok::OpenParen]
     }
 
     /// A word before `(` is a macro where a function would lack its return type, or more of a declaration follows.
@@ -225,6 +239,7 @@ impl Parser<'_> {
             _ => self.scope().class().filter(|_| !head.friend).map(|_| self.scope().name),
         };
         match token.kind {
+            Tok::Operator if stream.kind(head.name + 1) == Tok::Text => stream.get(head.name + 2).name,
             Tok::Operator if owner.is_none() => parameters.last_type.companions(),
             Tok::Operator => Name::OPERATOR,
             _ if stream.kind(before) == Tok::Tilde => Name::DESTRUCTOR,
@@ -272,7 +287,7 @@ impl Parser<'_> {
         (entity.min_arguments, entity.max_arguments) = (parameters.least, parameters.most);
         entity.signature = (parameters.signature.0 >> 24) as u8;
         let word = self.walker.word(head.name);
-        let key = if has_body { first_letters(word).filter(|_| entity.is(Flags::EXTERN_C)) } else { stem(word) };
+        let key = if has_body { first_letters(word) } else { stem(word) };
         entity.key =
             if entity.name == Name::OPERATOR { parameters.last_type.companions() } else { key.unwrap_or_default() };
         entity.flags.set(Flags::DISTINCTIVE, is_distinctive(word));
@@ -312,9 +327,28 @@ impl Parser<'_> {
         range.end
     }
 
-    fn variable(&mut self, head: &Head) -> usize {
+    fn variables(&mut self, first: &Head) -> usize {
+        /// Each variable reads the type again, so no more than this of it is taken.
+        const MAX_TYPE_TOKENS: usize = 32;
+        let (stream, end, mut head) = (self.stream, self.statement_end(first.end), *first);
+        for comma in stream.level(first.end).take_while(|&at| at < end).filter(|&at| stream.kind(at) == Tok::Comma) {
+            let name = comma + 1 + usize::from(stream.kind(comma + 1) == Tok::Pointer);
+            let is_named = stream.get(name + 1).opens()
+                || matches!(stream.kind(name + 1), Tok::Assign | Tok::Comma | Tok::Semicolon);
+            if stream.kind(name) == Tok::Word && is_named && stream.kind(name + 1) != Tok::OpenAngle {
+                self.variable(&head, comma);
+                self.template = None;
+                head.start = first.start.max(first.qualifiers.saturating_sub(MAX_TYPE_TOKENS));
+                (head.name, head.end) = (name, name + 1);
+                head.flags.set(Flags::INDIRECT, name > comma + 1);
+            }
+        }
+        self.variable(&head, end);
+        end
+    }
+
+    fn variable(&mut self, head: &Head, end: usize) {
         let stream = self.stream;
-        let end = self.statement_end(head.end);
         let mut entity = self.begin_declared(Kind::Variable, stream.get(head.name).name, head);
         entity.flags.set(Flags::DISTINCTIVE, is_distinctive(self.walker.word(head.name)));
         let initialised = matches!(stream.kind(head.end), Tok::OpenParen | Tok::OpenBrace)
@@ -337,7 +371,6 @@ impl Parser<'_> {
         }
         self.walk(head.end..end);
         self.writer.finish(entity);
-        end
     }
 }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::lexer::{Lexer, Until, word_at};
 use super::token::{Stream, Tok};
-use crate::facts::{Branch, Facts, Include, Slot};
-use crate::name::Name;
+use crate::facts::{Branch, Facts, Include, Placement, Slot};
+use crate::name::{Name, is_word_byte};
 
 /// A `#define`, or an `#undef`, which counts as a definition that is not live.
 pub(super) struct Define<'a> {
@@ -32,6 +32,8 @@ struct Conditional {
     outside: Slot,
     ignored_brackets_outside: bool,
     depth: usize,
+    /// A branch holds an `#error`, so only another can be compiled.
+    fails: bool,
 }
 
 pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
@@ -40,6 +42,7 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
     lexed.code.tokens.reserve(text.len() / 6);
     let mut conditionals: Vec<Conditional> = Vec::new();
     let mut guard: &[u8] = &[];
+    let mut after_define = false;
     while lexer.run(&mut lexed.code, Until::Directive) {
         lexer.skip_blanks();
         let (line, directive) = (lexer.line, lexer.word());
@@ -47,7 +50,16 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
         let expected_guard = std::mem::take(&mut guard);
         let mut define = None;
         match directive {
-            b"include" | b"import" | b"include_next" => include(&mut lexer, facts),
+            b"include" | b"import" | b"include_next" => {
+                let is_row =
+                    |last: &Define| after_define && last.has_parameters && last.position == lexed.code.tokens.len();
+                let placement = match lexed.defines.last() {
+                    _ if lexed.code.is_in_list() => Placement::List,
+                    Some(last) if is_row(last) => Placement::Rows,
+                    _ => Placement::Declarations,
+                };
+                include(&mut lexer, placement, facts);
+            }
             b"undef" => define = Some((lexer.word(), false)),
             b"define" => {
                 let word = lexer.word();
@@ -64,6 +76,7 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
                     outside: lexer.branch,
                     ignored_brackets_outside: lexer.ignore_brackets,
                     depth,
+                    fails: false,
                 });
                 let subject = word_at(text, lexer.at);
                 if directive != b"ifdef" || subject != b"__cplusplus" {
@@ -76,6 +89,13 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
             b"else" | b"elif" | b"elifdef" | b"elifndef" => {
                 if let Some(conditional) = conditionals.last() {
                     lexer.branch = match lexer.branch.index() {
+                        Some(branch)
+                            if conditional.fails
+                                && directive == b"else"
+                                && facts.branches[branch].earlier == Slot::NONE =>
+                        {
+                            conditional.outside
+                        }
                         Some(_) if lexer.branch != conditional.outside => {
                             add_branch(&lexer, directive, conditional.outside, lexer.branch, facts)
                         }
@@ -84,6 +104,7 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
                     lexer.ignore_brackets |= conditional.depth != lexed.code.depth();
                 }
             }
+            b"error" => conditionals.last_mut().into_iter().for_each(|conditional| conditional.fails = true),
             b"endif" => {
                 if let Some(conditional) = conditionals.pop() {
                     lexer.branch = conditional.outside;
@@ -92,11 +113,10 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
             }
             _ => {}
         }
-        let value = match lexer.rest() {
-            [b' ', digit @ b'0'..=b'9', b'\r' | b'\n', ..] => Some(digit - b'0'),
-            _ => None,
-        };
-        let start = lexed.macros.tokens.len();
+        after_define = directive == b"define";
+        lexer.skip_blanks();
+        let (start, digit) = (lexed.macros.tokens.len(), lexer.peek(0).wrapping_sub(b'0'));
+        let is_digit = digit < 10 && !is_word_byte(lexer.peek(1)) && lexer.peek(1) != b'.';
         lexer.run(&mut lexed.macros, Until::EndOfLine);
         lexed.macros.finish();
         match define {
@@ -104,7 +124,7 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
                 word,
                 line,
                 live: lexer.is_live() && directive == b"define",
-                value,
+                value: (is_digit && lexed.macros.tokens.len() == start + 1).then_some(digit),
                 position: lexed.code.tokens.len(),
                 has_parameters: parenthesis && lexed.macros.kind(start) == Tok::OpenParen,
                 tokens: start..lexed.macros.tokens.len(),
@@ -138,7 +158,7 @@ fn add_branch(lexer: &Lexer, directive: &[u8], parent: Slot, earlier: Slot, fact
     branch
 }
 
-fn include(lexer: &mut Lexer, facts: &mut Facts) {
+fn include(lexer: &mut Lexer, placement: Placement, facts: &mut Facts) {
     let (line, open) = (lexer.line, lexer.peek(0));
     if !matches!(open, b'"' | b'<') {
         return;
@@ -149,7 +169,7 @@ fn include(lexer: &mut Lexer, facts: &mut Facts) {
         && !path.is_empty()
         && !path.contains('\n')
     {
-        facts.add_include(Include { path, line, quoted: open == b'"', live: lexer.is_live() });
+        facts.add_include(Include { path, line, quoted: open == b'"', live: lexer.is_live(), placement });
     }
 }
 

@@ -123,7 +123,8 @@ impl<'a> Lexer<'a> {
                     return true;
                 }
                 b'0'..=b'9' => {
-                    while is_word_byte(self.peek(0))
+                    // The suffix of a user-defined literal is a word of its own.
+                    while (is_word_byte(self.peek(0)) && self.peek(0) != b'_')
                         || (matches!(self.peek(0), b'.' | b'\'') && is_word_byte(self.peek(1)))
                     {
                         self.at += 1;

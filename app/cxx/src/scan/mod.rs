@@ -2,6 +2,7 @@
 //!
 //! Any bytes are accepted. Nothing here recurses, and brackets are paired once, so time is linear in the input.
 
+mod backends;
 mod body;
 mod declarations;
 mod declarator;

@@ -1,16 +1,18 @@
 //! Reads TableGen records for the C++ that will be made of them.
 //!
-//! No backend is run. The names of generated classes follow from the conventions of MLIR's backends; what other
-//! backends write stays opaque, and the index treats it with caution.
+//! No backend is run. Where `backends` knows of no naming convention, the output stays opaque, and the index treats it
+//! with caution.
 
 use bstr::ByteSlice;
 
+use super::backends::{NAMING_FIELDS, Outline};
 use super::lexer::Lexer;
 use super::writer::Writer;
-use crate::facts::{Entity, Facts, Flags, Form, Guard, Include, Kind, Role, Scope, Slot};
+use crate::facts::{Entity, Facts, Flags, Form, Guard, Include, Kind, Placement, Role, Scope, Slot};
 use crate::name::{Name, is_word_byte, words};
 
 const MAX_NAMESPACE_DEPTH: usize = 16;
+const MAX_LANGUAGE_BYTES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token<'a> {
@@ -42,10 +44,7 @@ fn next<'a>(lexer: &mut Lexer<'a>) -> Option<Token<'a>> {
 /// A record, which is taken to last until the next one starts.
 struct Record<'a> {
     entity: Entity,
-    /// Empty for a `class`, of which nothing is generated.
-    word: &'a [u8],
-    parent: &'a [u8],
-    first_text: Option<&'a [u8]>,
+    outline: Outline<'a>,
     depth: usize,
     /// It has not yet reached its `;` or the end of its body.
     open: bool,
@@ -56,6 +55,7 @@ struct Reader<'a> {
     record: Option<Record<'a>>,
     depth: usize,
     field: &'a [u8],
+    language: &'a [u8],
     /// From `let cppNamespace = ... in`, each with the depth of braces at which it was written.
     namespaces: Vec<(usize, u32)>,
 }
@@ -76,20 +76,32 @@ pub(super) fn scan(text: &[u8]) -> Facts {
 impl<'a> Reader<'a> {
     /// `earlier` holds the tokens before this one, nearest first.
     fn read(&mut self, token: Token<'a>, earlier: [Token<'a>; 3], line: u32, writer: &mut Writer) {
+        if let (Token::Word(value) | Token::Text(value), Token::Mark(b'='), Some(record)) =
+            (token, earlier[0], &mut self.record)
+            && NAMING_FIELDS.contains(&self.field)
+        {
+            record.outline.named = value;
+        }
         match (token, earlier[0]) {
             (Token::Text(path), Token::Word(b"include")) => {
                 if let Some(path) = str::from_utf8(path).ok().filter(|path| !path.contains('\n')) {
-                    writer.facts.add_include(Include { path, line, quoted: true, live: true });
+                    writer.facts.add_include(Include {
+                        path,
+                        line,
+                        quoted: true,
+                        live: true,
+                        placement: Placement::Declarations,
+                    });
                 }
             }
             (_, Token::Word(keyword @ (b"def" | b"defm" | b"class" | b"multiclass" | b"defvar"))) => {
                 self.finish(writer);
                 let word = if let Token::Word(word) = token { word } else { &[] };
                 let scope = self.namespaces.last().map_or(0, |&(_, scope)| scope);
-                let entity = writer.begin(Kind::Record, Name::of(word), scope, line);
-                let word = if keyword == b"def" { word } else { &[] };
-                self.record =
-                    Some(Record { entity, word, parent: &[], first_text: None, depth: self.depth, open: true });
+                let mut entity = writer.begin(Kind::Record, Name::of(word), scope, line);
+                entity.flags.set(Flags::TEMPLATE, keyword == b"class");
+                let outline = Outline { name: if keyword == b"def" { word } else { &[] }, ..Outline::default() };
+                self.record = Some(Record { entity, outline, depth: self.depth, open: true });
                 self.field = &[];
             }
             (Token::Mark(b'='), Token::Word(field)) => {
@@ -122,7 +134,7 @@ impl<'a> Reader<'a> {
                 self.text(text, line, writer)
             }
             (Token::Word(word), _) if word[0].is_ascii_uppercase() || word.contains(&b'_') => {
-                let Some(record) = &mut self.record else { return };
+                let Some(Record { outline: record, .. }) = &mut self.record else { return };
                 let is_parent = earlier[0] == Token::Mark(b':') && record.parent.is_empty();
                 if is_parent {
                     record.parent = word;
@@ -137,8 +149,13 @@ impl<'a> Reader<'a> {
 
     fn text(&mut self, text: &'a [u8], line: u32, writer: &mut Writer) {
         let Some(record) = &mut self.record else { return };
-        if self.depth == record.depth && !record.parent.is_empty() {
-            record.first_text.get_or_insert(text);
+        let outline = &mut record.outline;
+        if self.depth == record.depth && !outline.parent.is_empty() && outline.first_text.is_none() {
+            outline.first_text = Some(text);
+            // This declares the interface, and is no use of it.
+            if outline.parent.contains_str("Interface") && !outline.name.is_empty() {
+                return;
+            }
         }
         // A name that stands alone is a dependent dialect, or may be a method of an interface.
         let role = match self.field {
@@ -167,38 +184,18 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(&mut self, writer: &mut Writer) {
-        let Some(Record { mut entity, word, parent, first_text, .. }) = self.record.take() else { return };
-        let is_pass = !word.is_empty() && (parent.ends_with(b"Pass") || parent.ends_with(b"PassBase"));
-        if is_pass {
-            entity.key = Name::of(&word.to_ascii_uppercase());
+        let Some(Record { mut entity, outline, .. }) = self.record.take() else { return };
+        if outline.is_pass() {
+            entity.key = Name::of(&outline.name.to_ascii_uppercase());
             writer.add(Name::of(b"registerPass"), Form::Plain, Slot::NONE, Role::VALUE, Guard::ALWAYS, entity.line);
+        } else if outline.is_language() {
+            entity.flags |= Flags::EXPLICIT;
+            self.language = &outline.named[..outline.named.len().min(MAX_LANGUAGE_BYTES)];
         }
         writer.finish(entity);
-        let mut generate = |kind: Kind, parts: &[&[u8]]| {
-            let generated = writer.begin(kind, Name::of(&parts.concat()), 0, entity.line);
-            writer.finish(generated);
-        };
-        let given = first_text.filter(|text| text.first().is_some_and(u8::is_ascii_uppercase));
-        match given.filter(|text| text.iter().all(|&byte| is_word_byte(byte))) {
-            _ if word.is_empty() || parent.contains_str("Case") => {}
-            _ if is_pass => {
-                generate(Kind::GeneratedFunction, &[b"create", word]);
-                generate(Kind::GeneratedFunction, &[b"register", word]);
-                generate(Kind::GeneratedFunction, &[b"register", word, b"Pass"]);
-            }
-            _ if parent == b"Dialect" => generate(Kind::GeneratedClass, &[&word.replace("_", "")]),
-            Some(name) if parent.contains_str("Interface") => generate(Kind::GeneratedInterface, &[name]),
-            Some(name) if parent.contains_str("Enum") => {
-                generate(Kind::GeneratedClass, &[name, b"Attr"]);
-                generate(Kind::GeneratedFunction, &[b"stringify", name]);
-                generate(Kind::GeneratedFunction, &[b"symbolize", name]);
-            }
-            Some(name) if parent.contains_str("Attr") => generate(Kind::GeneratedClass, &[name, b"Attr"]),
-            Some(name) if parent.contains_str("Type") => generate(Kind::GeneratedClass, &[name, b"Type"]),
-            _ if word.ends_with(b"Op") || parent.ends_with(b"Op") => {
-                generate(Kind::GeneratedClass, &[word.split_once_str("_").map_or(word, |(_, rest)| rest)]);
-            }
-            _ => {}
+        for product in outline.products(self.language) {
+            let generated = writer.begin(product.kind, product.name, 0, entity.line);
+            writer.finish(Entity { key: product.selector, flags: product.flags, ..generated });
         }
     }
 }

@@ -201,6 +201,15 @@ impl Stream {
         self.open.len()
     }
 
+    /// Whether the next token would stand among arguments or enumerators.
+    pub fn is_in_list(&self) -> bool {
+        const LONGEST_HEAD: usize = 8;
+        let Some(&open) = self.open.last() else { return false };
+        let head = self.tokens[..open as usize].iter().rev().take(LONGEST_HEAD).map(|token| token.kind);
+        let mut head = head.take_while(|kind| !matches!(kind, Tok::Semicolon | Tok::OpenBrace | Tok::CloseBrace));
+        self.top() != Tok::OpenBrace || head.any(|kind| kind == Tok::Enum)
+    }
+
     fn top(&self) -> Tok {
         self.open.last().map_or(Tok::End, |&index| self.kind(index as usize))
     }
