@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::analyzer::Analyzer;
 use crate::causes::{self, Cause};
 use crate::config::{ConfigFile, Configuration, Overrides, Policy};
+use crate::effect::Effect;
 use crate::error::Error;
 use crate::finding::{Finding, Fix, Severity};
 use crate::landing::Landing;
@@ -136,6 +137,7 @@ impl<'a> Analysis<'a> {
                 Some(before) => compare::new_effects(rule, &checked.effects, before, &self.landing.changed)?,
                 None => checked.effects.clone(),
             };
+            let effects = self.confirmed(rule, effects)?;
             causes.extend(causes::group(rule, self.severity(rule), effects, &mut |at| self.landing.authorship(at))?);
         }
         let mut causes = self.shown(causes);
@@ -145,6 +147,21 @@ impl<'a> Analysis<'a> {
             allow::check_spelling(&snapshot, &cause.lead.location)?;
         }
         Ok(causes)
+    }
+
+    /// Without the tentative effects that the base does not bear out.
+    fn confirmed(&mut self, rule: &Rule, effects: Vec<Effect>) -> Result<Vec<Effect>, Error> {
+        let mut kept = Vec::with_capacity(effects.len());
+        for mut effect in effects {
+            let is_real = match &mut self.before {
+                Some(before) if effect.is_tentative => {
+                    (rule.confirm)(&before.snapshot(rule.family), &self.after.snapshot(rule.family), &mut effect)?
+                }
+                _ => !effect.is_tentative,
+            };
+            kept.extend(is_real.then_some(effect));
+        }
+        Ok(kept)
     }
 
     fn findings(&mut self, causes: &[Cause]) -> Result<Vec<Finding>, Error> {

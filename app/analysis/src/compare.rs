@@ -56,7 +56,7 @@ pub(crate) fn fixed_effects(rule: &Rule, before: &mut Survey, after: &mut Survey
     };
     let stays = |effect: &&Effect| effect.keys().any(|key| present.contains(&key) || !is_known(key.3));
     let staying: FxHashSet<&str> = old.effects.iter().filter(stays).map(|effect| &*effect.cause).collect();
-    Ok(old.effects.iter().filter(|effect| !staying.contains(&*effect.cause)).cloned().collect())
+    Ok(old.effects.iter().filter(|effect| !effect.is_tentative && !staying.contains(&*effect.cause)).cloned().collect())
 }
 
 /// The effect in just the configurations to keep, if there are any.

@@ -30,6 +30,8 @@ pub struct Effect {
     pub help: String,
     pub related: Vec<(Location, String)>,
     pub chains: Vec<Chain>,
+    /// One tree cannot show whether it is a fault. It is reported only if it is new and its rule confirms it.
+    pub is_tentative: bool,
     /// The most that this effect deserves, whatever its rule's severity.
     pub at_most: Option<Severity>,
     /// A finding that explains this one away takes on its severity, up to this. `None` passes nothing on.

@@ -10,6 +10,7 @@
 mod allow;
 mod analysis;
 mod analyzer;
+mod blocks;
 mod builds;
 pub mod causes;
 mod compare;
@@ -30,11 +31,13 @@ mod snapshot;
 pub mod source;
 pub mod spelling;
 pub mod store;
+mod story;
 mod survey;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod verify;
 pub mod why;
 pub mod words;

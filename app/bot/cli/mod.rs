@@ -9,6 +9,7 @@ mod output;
 mod progress;
 mod project;
 mod rules;
+mod trace;
 mod why;
 
 use std::io::{self, BufWriter, Write};
@@ -44,6 +45,8 @@ enum Command {
     Graph(graph::Args),
     /// Show every way that a library reaches a target, and what needs it
     Why(why::Args),
+    /// Show where a variable is set, lost and read
+    Trace(trace::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Write a .cmedic.toml that covers this tree
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Fix(args) => fix::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Why(args) => why::run(&args),
+        Command::Trace(args) => trace::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Init(args) => init::run(&args),
         #[cfg(feature = "server")]

@@ -1,10 +1,16 @@
 //! The rules. Each is one file with its explanation, its check and its fix, and one line in [`ALL`].
 
+mod configure_error;
 mod duplicate_runtime;
 mod forbidden_link;
 mod generated_header_race;
+mod leaked_variable;
 mod link_cycle;
+mod lost_variable;
 mod missing_link;
+mod non_native_tool;
+mod shadowed_cache;
+mod undefined_variable;
 mod unknown_target;
 mod unused_link;
 
@@ -22,10 +28,16 @@ pub static ALL: &[&Rule] = &[
     &forbidden_link::RULE,
     &unknown_target::RULE,
     &link_cycle::RULE,
+    &lost_variable::RULE,
+    &undefined_variable::RULE,
+    &leaked_variable::RULE,
+    &shadowed_cache::RULE,
+    &non_native_tool::RULE,
     &unused_link::RULE,
     &duplicate_runtime::RULE,
     &missing_link::RULE,
     &generated_header_race::RULE,
+    &configure_error::RULE,
 ];
 
 pub struct Rule {
@@ -43,6 +55,8 @@ pub struct Rule {
     pub(crate) consults: &'static [&'static str],
     /// Must give the same effects in the same order for the same input.
     pub(crate) check: fn(&Snapshot) -> Result<Vec<Effect>, Error>,
+    /// Given the base and the head, says whether a new [tentative](Effect::is_tentative) effect is real, and completes it.
+    pub(crate) confirm: fn(&Snapshot, &Snapshot, &mut Effect) -> Result<bool, Error>,
     /// Adds to the effect that speaks for a reported finding what is too costly to work out for every effect.
     pub(crate) describe: fn(&Snapshot, &mut Effect) -> Result<(), Error>,
     /// Alternative patches, best first. The first that verifies is offered.
@@ -70,6 +84,7 @@ impl Rule {
         reads: |_| true,
         consults: &[],
         check: |_| Ok(Vec::new()),
+        confirm: |_, _, _| Ok(false),
         describe: |_, _| Ok(()),
         fix: prepared,
     };

@@ -2,11 +2,18 @@
 
 mod cache;
 mod config;
+mod configure_error;
 mod duplicate_runtime;
 mod forbidden_link;
+mod leaked_variable;
 mod link_cycle;
+mod lost_variable;
 mod manual;
+mod non_native_tool;
 mod pull_requests;
+mod shadowed_cache;
+mod trace;
+mod undefined_variable;
 mod unknown_target;
 mod verification;
 
@@ -34,4 +41,9 @@ fn the_project_is_clean_and_builds() {
     for configuration in ["static", "shared", "dylib"] {
         project().build(configuration).unwrap();
     }
+}
+
+/// Two sibling projects that run one generator, of which the `cross` configuration builds a native form.
+fn tools() -> Fixture {
+    Fixture::new(include_str!("tools.txt"))
 }

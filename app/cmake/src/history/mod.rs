@@ -23,6 +23,8 @@ use crate::text::{Origin, Value};
 pub struct Life {
     pub was_bound: bool,
     pub was_read: bool,
+    /// A script that ran reads it somewhere in its text.
+    is_mentioned: bool,
     optional: bool,
     first_set: Origin,
     directories: u8,
@@ -34,6 +36,13 @@ pub struct Life {
     /// The first read that found nothing, until there is a value.
     miss: Option<Box<Access>>,
     last_in_directory: Option<Value>,
+}
+
+impl Life {
+    /// Whether a directory gave it a value by name.
+    fn is_ordinary(&self) -> bool {
+        self.last_in_directory.is_some()
+    }
 }
 
 /// A value in a scope, which is named by its frame.
@@ -59,7 +68,7 @@ enum Observation {
     Loss { lost: Held, read: Access, instead: Option<Held> },
     StandIn { lost: Held, stand_in: Held },
     Leak { outer: Held, read: Access, by_macro: Option<Held> },
-    Shadow { declaration: Site, plain: Held, consulted: bool },
+    Shadow { declaration: Site, plain: Held, is_beside: bool },
     EarlyRead { read: Access, later: Held, is_cached: bool },
 }
 
@@ -290,8 +299,19 @@ impl Evaluator {
         else {
             return;
         };
-        if entry.declared_in == Some(self.directory) {
-            let observation = Observation::Shadow { declaration: entry.site, plain, consulted: slot.life.was_read };
+        let place = plain.site.place;
+        let observation = match entry.declared_in {
+            Some(directory) => {
+                Observation::Shadow { declaration: entry.site, plain, is_beside: directory == self.directory }
+            }
+            None if entry.kind.as_ref().is_some_and(|kind| *kind == "INTERNAL") => {
+                let lost =
+                    Held { value: entry.value.clone(), site: entry.site, how: How::Cached, scope: 0, used: true };
+                Observation::StandIn { lost, stand_in: plain }
+            }
+            None => return,
+        };
+        if self.history.is_first(2, name, (place, entry.site.place)) {
             self.history.record(name, observation);
         }
     }
@@ -317,7 +337,7 @@ impl Evaluator {
         if let Some(plain) =
             plain.filter(|plain| for_users && survives && !extends && plain.scope == scope && self.is_directory(scope))
         {
-            self.history.record(name, Observation::Shadow { declaration: site, plain, consulted: false });
+            self.history.record(name, Observation::Shadow { declaration: site, plain, is_beside: true });
         }
     }
 

@@ -1,32 +1,28 @@
 //! What scripts say about variables, whether or not it runs.
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::evaluator::Evaluator;
 use crate::language::names::{self, Name, Names};
 use crate::language::program::{Compound, Invocation, Statement};
 use crate::language::template::{Part, Template};
+use crate::limits;
 use crate::text::{Origin, Value};
 
-/// Calls `visit` with each command, whether it is a condition, and the heads of the definitions around it.
-fn walk<'a>(
-    block: &'a [Statement],
-    within: &mut Vec<&'a Invocation>,
-    visit: &mut impl FnMut(&'a Invocation, bool, &[&'a Invocation]),
-) {
+/// Calls `visit` with each command, whether it is a condition, and the body that it opens if it is a function's head.
+fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Invocation, bool, Option<&'a [Statement]>)) {
     for statement in block {
+        limits::spend(limits::ELEMENT_WORK);
         match statement {
-            Statement::Call(invocation) => visit(invocation, false, within),
+            Statement::Call(invocation) => visit(invocation, false, None),
             Statement::If(arms) => arms.iter().for_each(|(condition, body)| {
-                visit(condition, true, within);
-                walk(body, within, visit);
+                visit(condition, true, None);
+                walk(body, visit);
             }),
             Statement::Compound(compound, head, body) => {
-                visit(head, *compound == Compound::While, within);
-                let depth = within.len();
-                within.extend(matches!(compound, Compound::Function | Compound::Macro).then_some(head));
-                walk(body, within, visit);
-                within.truncate(depth);
+                visit(head, *compound == Compound::While, (*compound == Compound::Function).then_some(body));
+                walk(body, visit);
             }
         }
     }
@@ -42,8 +38,7 @@ fn literal(invocation: &Invocation, index: usize) -> Option<&Value> {
 /// The sorted names that a function's text sets for itself, and never for its caller.
 pub fn written_names(body: &[Statement], names: &mut Names) -> Box<[Name]> {
     let (mut own, mut shared) = (Vec::new(), Vec::new());
-    walk(body, &mut Vec::new(), &mut |invocation, _, _| {
-        crate::limits::spend(crate::limits::ELEMENT_WORK);
+    walk(body, &mut |invocation, _, _| {
         let appends = || literal(invocation, 0).is_some_and(|word| *word == "APPEND" || *word == "PREPEND");
         let variable = match names.bytes(invocation.command) {
             b"set" => literal(invocation, 0),
@@ -63,6 +58,41 @@ pub fn written_names(body: &[Statement], names: &mut Names) -> Box<[Name]> {
     own.into()
 }
 
+/// A name that an argument reads.
+#[derive(Clone, Copy)]
+pub(super) struct Mention {
+    pub name: Name,
+    pub word: Origin,
+    pub is_test: bool,
+}
+
+/// The names that some commands read, and the plain words that could be naming a variable to set.
+#[derive(Default)]
+struct Mentions<'a> {
+    read: Vec<Mention>,
+    /// Operands of a comparison, which are read only if they happen to be variables.
+    compared: Vec<&'a Value>,
+    spelt: Vec<&'a Value>,
+}
+
+impl<'a> Mentions<'a> {
+    fn add(&mut self, invocation: &'a Invocation, is_condition: bool, names: &mut Names) {
+        for (index, argument) in invocation.arguments.iter().enumerate() {
+            let mut add = |name: Name| self.read.push(Mention { name, word: argument.origin, is_test: is_condition });
+            let is_asked = || index > 0 && literal(invocation, index - 1).is_some_and(|word| *word == "DEFINED");
+            match &argument.template {
+                Template::Variable(name) => add(*name),
+                Template::Parts(parts) => each_variable(parts, &mut add),
+                Template::Literal(text) if !is_condition || is_asked() => self.spelt.push(text),
+                Template::Literal(_) if argument.quoted => {}
+                Template::Literal(text) if stands_alone(invocation, index) => add(names.of(text)),
+                Template::Literal(text) => self.compared.push(text),
+                Template::Invalid(_) => {}
+            }
+        }
+    }
+}
+
 fn each_variable(parts: &[Part], each: &mut impl FnMut(Name)) {
     for part in parts {
         match part {
@@ -70,64 +100,6 @@ fn each_variable(parts: &[Part], each: &mut impl FnMut(Name)) {
             Part::Variable(name) => each(*name),
             Part::Lookup(_, name) => each_variable(name, each),
         }
-    }
-}
-
-pub(super) struct Undefined {
-    pub name: Name,
-    pub word: Origin,
-    pub is_test: bool,
-    pub within: Origin,
-}
-
-impl Evaluator {
-    /// The references to names that were never bound, and that no argument outside a condition spells.
-    /// Any such argument could be naming a variable to set.
-    pub(super) fn undefined_references(&mut self) -> Vec<Undefined> {
-        let programs: Vec<_> = self
-            .programs
-            .iter()
-            .filter(|(path, _)| path.starts_with(crate::SOURCE_ROOT))
-            .map(|it| it.1.clone())
-            .collect();
-        let (mut references, mut spelt) = (Vec::new(), Vec::<&Value>::new());
-        for program in &programs {
-            walk(program, &mut Vec::new(), &mut |invocation, is_condition, within| {
-                let within = within.last().map_or(Origin::NONE, |head| head.place);
-                for (index, argument) in invocation.arguments.iter().enumerate() {
-                    let mut add = |name: Name, is_test| {
-                        references.push(Undefined { name, word: argument.origin, is_test, within })
-                    };
-                    match &argument.template {
-                        Template::Variable(name) => add(*name, false),
-                        Template::Parts(parts) => each_variable(parts, &mut |name| add(name, false)),
-                        Template::Literal(text)
-                            if is_condition && !argument.quoted && stands_alone(invocation, index) =>
-                        {
-                            add(self.names.of(text), true);
-                        }
-                        Template::Literal(text)
-                            if !is_condition
-                                || index > 0 && literal(invocation, index - 1).is_some_and(|it| *it == "DEFINED") =>
-                        {
-                            spelt.push(text);
-                        }
-                        _ => {}
-                    }
-                }
-            });
-        }
-        references.retain(|reference| {
-            let slot = self.variables.existing(reference.name);
-            let is_known = slot.is_some_and(|slot| slot.life.was_bound || slot.life.optional || slot.cache.is_some());
-            !is_known && reference.word != Origin::NONE && reference.name > names::CMAKE_MATCH_9
-        });
-        let mut undefined: FxHashSet<&[u8]> =
-            references.iter().map(|reference| self.names.bytes(reference.name)).collect();
-        spelt.iter().for_each(|text| _ = undefined.remove(&text[..]));
-        references.retain(|reference| undefined.contains(self.names.bytes(reference.name)));
-        references.sort_by_key(|reference| (reference.word.0, reference.name));
-        references
     }
 }
 
@@ -140,6 +112,91 @@ fn stands_alone(condition: &Invocation, index: usize) -> bool {
     text.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
         && !crate::truth::is_on(text)
         && !crate::truth::is_off(text)
+        && !is(index, &["NOT"])
         && (index == 0 || is(index - 1, &["NOT", "AND", "OR", "("]))
         && (index + 1 == condition.arguments.len() || is(index + 1, &["AND", "OR", ")"]))
+}
+
+#[derive(Default)]
+pub(super) struct References {
+    /// Of names that never had a value, each with whether some argument spells the name.
+    pub undefined: Vec<(Mention, bool)>,
+    /// Of keywords that a function does not declare, each with the function's `cmake_parse_arguments`.
+    pub undeclared: Vec<(Mention, Origin)>,
+}
+
+impl Evaluator {
+    /// Reads the text of every script that ran, and marks each variable that it mentions.
+    pub(super) fn references(&mut self) -> References {
+        let in_tree = self.programs.iter().filter(|(path, _)| path.starts_with(crate::SOURCE_ROOT));
+        let programs: Vec<_> = in_tree.map(|(_, program)| program.clone()).collect();
+        let (mut all, mut found, mut keywords) = (Mentions::default(), References::default(), FxHashSet::default());
+        for program in &programs {
+            walk(program, &mut |invocation, is_condition, body| {
+                all.add(invocation, is_condition, &mut self.names);
+                body.into_iter().for_each(|body| self.sort_keywords(body, &mut keywords, &mut found.undeclared));
+            });
+        }
+        for text in all.compared {
+            self.names.find(text).into_iter().for_each(|name| self.slot(name).life.is_mentioned = true);
+        }
+        all.read.retain(|mention| {
+            let slot = self.slot(mention.name);
+            slot.life.is_mentioned = true;
+            let is_known = slot.life.was_bound || slot.life.optional || slot.cache.is_some();
+            let is_keyword = || keywords.contains(&(mention.word, mention.name));
+            !is_known && mention.word != Origin::NONE && mention.name > names::CMAKE_MATCH_9 && !is_keyword()
+        });
+        let mut unspelt: FxHashSet<&[u8]> = all.read.iter().map(|mention| self.names.bytes(mention.name)).collect();
+        all.spelt.iter().for_each(|text| _ = unspelt.remove(&text[..]));
+        found.undefined = all.read.iter().map(|it| (*it, !unspelt.contains(self.names.bytes(it.name)))).collect();
+        found.undefined.sort_by_key(|(mention, _)| (mention.word.0, mention.name));
+        found.undeclared.sort_by_key(|(mention, _)| (mention.word.0, mention.name));
+        found
+    }
+
+    /// Finds a function's reads of its parsed keywords, and those among them that it does not declare.
+    fn sort_keywords(
+        &mut self,
+        body: &[Statement],
+        keywords: &mut FxHashSet<(Origin, Name)>,
+        undeclared: &mut Vec<(Mention, Origin)>,
+    ) {
+        let (mut mentions, mut parses) = (Mentions::default(), Vec::new());
+        walk(body, &mut |invocation, is_condition, _| {
+            mentions.add(invocation, is_condition, &mut self.names);
+            parses.extend((self.names.bytes(invocation.command) == b"cmake_parse_arguments").then_some(invocation));
+        });
+        if parses.is_empty() {
+            return;
+        }
+        // A keyword list may be built up in variables, so any word of the function could be in one.
+        let spelt: FxHashSet<&[u8]> = mentions.spelt.iter().flat_map(|text| text.split_str(";")).collect();
+        for parse in parses {
+            limits::spend(mentions.read.len() as u64 * limits::ELEMENT_WORK);
+            let first = if literal(parse, 0).is_some_and(|word| *word == "PARSE_ARGV") { 2 } else { 0 };
+            let Some(prefix) = literal(parse, first).filter(|_| !limits::is_exhausted()) else { continue };
+            let is_known = parse.arguments.iter().skip(first + 1).take(3).all(|list| match &list.template {
+                Template::Literal(_) => true,
+                Template::Variable(name) => spelt.contains(self.names.bytes(*name)),
+                _ => false,
+            });
+            for mention in &mentions.read {
+                let name = self.names.bytes(mention.name);
+                let Some(keyword) = name.strip_prefix(&prefix[..]).and_then(|rest| rest.strip_prefix(b"_")) else {
+                    continue;
+                };
+                let is_given = matches!(keyword, b"UNPARSED_ARGUMENTS" | b"KEYWORDS_MISSING_VALUES");
+                let is_declared = is_given || spelt.contains(keyword) || spelt.contains(name);
+                // With a prefix such as the project's name, it may be an ordinary variable.
+                let is_ordinary = self
+                    .variables
+                    .existing(mention.name)
+                    .is_some_and(|slot| slot.life.is_ordinary() || slot.cache.is_some());
+                if keywords.insert((mention.word, mention.name)) && is_known && !is_declared && !is_ordinary {
+                    undeclared.push((*mention, parse.place));
+                }
+            }
+        }
+    }
 }

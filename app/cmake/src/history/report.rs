@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::references::Mention;
 use super::{Access, Held, Observation};
 use crate::evaluator::Evaluator;
 use crate::generate::Output;
@@ -9,7 +10,7 @@ use crate::language::FrameKind;
 use crate::language::names::Name;
 use crate::model::{
     Assignment, EarlyRead, Event, Leak, LeakKind, Loss, Read, Reference, Scope, ScopeHistory, ScopeId, ScopeKind,
-    Shadow, StandIn, Text, Variable,
+    Shadow, StandIn, Text, Undeclared, Undefined, Variable,
 };
 use crate::text::{Origin, Value};
 
@@ -25,18 +26,24 @@ struct Writer<'a> {
 
 impl Evaluator {
     pub fn scope_history(&mut self, out: &mut Output) -> ScopeHistory {
-        let undefined = self.undefined_references();
+        let references = self.references();
         let mut writer = Writer { state: self, out, history: ScopeHistory::default(), scope_ids: FxHashMap::default() };
         self.names.all().for_each(|name| writer.variable(name));
         for (name, observation) in &self.history.observations {
             writer.observation(*name, observation);
         }
-        for reference in undefined {
-            if let Some(word) = self.places.span(reference.word) {
-                let (variable, within) =
-                    (writer.out.text(self.names.bytes(reference.name)), self.places.span(reference.within));
-                writer.history.undefined.push(Reference { variable, word, is_test: reference.is_test, within });
-            }
+        for (mention, is_spelt) in references.undefined {
+            let reference = writer.reference(mention);
+            writer.history.undefined.extend(reference.map(|reference| Undefined { reference, is_spelt }));
+        }
+        for (mention, parse) in references.undeclared {
+            let is_inherited = self.history.found.contains(mention.word.0 as usize);
+            let found = writer.reference(mention).zip(self.places.span(parse));
+            writer.history.undeclared.extend(found.map(|(reference, parse)| Undeclared {
+                reference,
+                parse,
+                is_inherited,
+            }));
         }
         for (kind, site, scope, value) in &self.history.events {
             let call = (site.place != Origin::NONE).then(|| writer.out.call(self, *site));
@@ -60,6 +67,11 @@ impl Writer<'_> {
         }
     }
 
+    fn reference(&mut self, Mention { name, word, is_test }: Mention) -> Option<Reference> {
+        let word = self.state.places.span(word)?;
+        Some(Reference { variable: self.out.text(self.state.names.bytes(name)), word, is_test })
+    }
+
     fn variable(&mut self, name: Name) {
         let Some(slot) = self.state.variables.existing(name) else { return };
         let (life, text) = (&slot.life, self.state.names.bytes(name));
@@ -73,6 +85,7 @@ impl Writer<'_> {
                     .or_else(|| self.state.places.span(slot.cache.as_ref()?.site.place)),
                 directories: life.directories,
                 read: life.was_read,
+                mentioned: life.is_mentioned,
                 optional: life.optional || slot.cache.is_some(),
                 value: value
                     .filter(|value| value.len() < SHOWN_BYTES && !value.contains(&b';'))
@@ -116,6 +129,7 @@ impl Writer<'_> {
             value: self.shown(&held.value),
             how: held.how,
             scope: self.scope(held.scope),
+            by: self.scope(held.site.frame),
             used: held.used,
         })
     }
@@ -157,9 +171,10 @@ impl Writer<'_> {
                 let (outer, read) = (self.assignment(outer)?, self.read(name, read)?);
                 self.history.leaks.push(Leak { variable, kind, outer, read });
             }
-            Observation::Shadow { declaration, plain, consulted } => {
+            Observation::Shadow { declaration, plain, is_beside } => {
                 let (plain, declaration) = (self.assignment(plain)?, self.out.call(self.state, *declaration));
-                self.history.shadows.push(Shadow { variable, declaration, plain, consulted: *consulted });
+                let consulted = self.state.variables.existing(name)?.cache.as_ref().is_some_and(|entry| entry.read);
+                self.history.shadows.push(Shadow { variable, declaration, plain, is_beside: *is_beside, consulted });
             }
             Observation::EarlyRead { read, later, is_cached } => {
                 let (read, later) = (self.read(name, read)?, self.assignment(later)?);

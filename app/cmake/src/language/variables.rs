@@ -39,6 +39,7 @@ pub struct CacheEntry {
     pub kind: Option<Value>,
     pub site: Site,
     pub guessed: bool,
+    pub read: bool,
     pub properties: FxHashMap<Name, Value>,
 }
 
@@ -176,12 +177,15 @@ impl Evaluator {
             self.supply(name, on_demand);
         }
         let slot = &mut self.variables.slots[name.index()];
-        let (value, guessed) = match (slot.bindings.last_mut(), &slot.cache) {
+        let (value, guessed) = match (slot.bindings.last_mut(), &mut slot.cache) {
             (Some(Binding { value: Some(value), read, guessed, .. }), _) => {
                 *read = true;
                 (&*value, *guessed)
             }
-            (_, Some(entry)) => (&entry.value, entry.guessed),
+            (_, Some(entry)) => {
+                entry.read = true;
+                (&entry.value, entry.guessed)
+            }
             (binding, None) => {
                 self.guessing |= binding.is_some_and(|binding| binding.guessed);
                 return None;
@@ -221,7 +225,7 @@ impl Evaluator {
     #[inline]
     fn bind(&mut self, name: Name, value: Option<Value>, depth: u32, (how, suspicion): (How, u32)) {
         self.slot(name);
-        if how != How::Kept {
+        if how != How::Kept && (how != How::Implicit || value.is_some()) {
             self.trace(
                 name,
                 if depth < self.variables.depth() { EventKind::Raised } else { EventKind::Set },

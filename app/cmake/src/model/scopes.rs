@@ -19,8 +19,8 @@ pub struct ScopeHistory {
     pub leaks: Vec<Leak>,
     pub shadows: Vec<Shadow>,
     pub early_reads: Vec<EarlyRead>,
-    /// References, run or not, to names that never had a value and that no command of a script that ran could set.
-    pub undefined: Vec<Reference>,
+    pub undefined: Vec<Undefined>,
+    pub undeclared: Vec<Undeclared>,
     /// The life of the variable that [`trace`](crate::trace) was asked about.
     pub trace: Vec<Event>,
 }
@@ -55,6 +55,8 @@ pub struct Variable {
     pub directories: u8,
     /// Some command found its value.
     pub read: bool,
+    /// The text of a script that ran reads it, if only in a branch that was not taken.
+    pub mentioned: bool,
     /// The tree copes with its absence: it asks whether it is `DEFINED`, or declares it in the cache.
     pub optional: bool,
     /// The cache's value, or else the last that a directory gave it, if that is one short element.
@@ -74,6 +76,8 @@ pub enum How {
     Implicit,
     /// It is what a scope saw before it changed its parent's value, and goes on seeing.
     Kept,
+    /// By `CACHE INTERNAL`, so it belongs to no scope.
+    Cached,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +88,8 @@ pub struct Assignment {
     pub how: How,
     /// The scope that held the value.
     pub scope: ScopeId,
+    /// The scope in which the command ran, which is one further in if it used `PARENT_SCOPE`.
+    pub by: ScopeId,
     /// Whether anything read the value there.
     pub used: bool,
 }
@@ -112,7 +118,7 @@ pub struct Loss {
     pub instead: Option<Assignment>,
 }
 
-/// A directory gave a variable a value of its own, after another directory's value had died.
+/// A directory gave a variable a value of its own, after another directory's had died or been exported.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StandIn {
     pub variable: Text,
@@ -137,13 +143,15 @@ pub enum LeakKind {
     Clobbered(Assignment),
 }
 
-/// A directory both declares a cache entry for users to set, and sets a plain variable that hides it.
+/// A directory sets a plain variable that hides a cache entry which is for users to set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shadow {
     pub variable: Text,
     pub declaration: CallId,
     pub plain: Assignment,
-    /// Whether the cache's value was read before it was hidden.
+    /// The same directory declares the entry.
+    pub is_beside: bool,
+    /// The cache's value was read at some point all the same.
     pub consulted: bool,
 }
 
@@ -156,14 +164,30 @@ pub struct EarlyRead {
     pub is_cached: bool,
 }
 
+/// A place that reads a variable, whether or not it ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reference {
     pub variable: Text,
     pub word: Span,
-    /// A bare name in a condition.
+    /// It is in a condition.
     pub is_test: bool,
-    /// The `function` or `macro` command whose body holds it.
-    pub within: Option<Span>,
+}
+
+/// A reference to a name that never had a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Undefined {
+    pub reference: Reference,
+    /// An argument of some script that ran spells the name, so a branch that was not taken may set it.
+    pub is_spelt: bool,
+}
+
+/// A function's reference to a keyword that its `cmake_parse_arguments` does not declare.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Undeclared {
+    pub reference: Reference,
+    pub parse: Span,
+    /// When it ran, a caller had parsed a keyword of that name.
+    pub is_inherited: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

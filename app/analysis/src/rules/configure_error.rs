@@ -1,0 +1,158 @@
+//! The rule `configure-error`.
+
+use cmedic_cmake::model::{CallId, Problem, ProblemKind};
+use cmedic_tree::{Kind, path};
+use rustc_hash::FxHashSet;
+
+use super::{Family, Rule};
+use crate::effect::{Effect, Proposal};
+use crate::error::Error;
+use crate::finding::Location;
+use crate::patch::{Change, Edit};
+use crate::snapshot::Snapshot;
+use crate::source::{is_cmake_file, is_cxx_source, is_visibility};
+use crate::spelling;
+use crate::story::{Story, plain_paths};
+
+pub static RULE: Rule = Rule {
+    id: "configure-error",
+    summary: "a configuration in which CMake would stop",
+    explanation: r#"
+CMake would refuse to generate the build: a syntax error, `message(FATAL_ERROR)`, an unknown command, a missing source,
+a second target of one name, or `target_link_libraries` used both with and without a keyword. The fault is often in a
+branch that only one configuration takes.
+
+```cmake
+target_link_libraries(Plugin PRIVATE Isl)
+target_link_libraries(Plugin m)
+```
+
+The finding is at the command that the project's own file wrote, and lists the calls from there to the failure. Where
+another rule explains the failure, only that rule reports. The rules about links say nothing of a configuration that
+stops, so mend this first.
+
+There is a patch for mixed signatures, for a file name that is a slip away from a real one, and for a source that the
+failure names and the command does not list.
+"#,
+    family: Family::Scripts,
+    reads: is_cmake_file,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
+    let mut effects = Vec::new();
+    for story in Story::all(snapshot) {
+        let (mut failed, mut undeclared) = (FxHashSet::default(), FxHashSet::<String>::default());
+        for problem in &story.model.errors {
+            let outermost = problem.call.map(|call| story.build.outermost(call).span).or(problem.span);
+            // What fails later in the same call, or for want of the target that it was to declare, only follows.
+            let follows = problem.kind == ProblemKind::UnknownTarget && undeclared.contains(&problem.subject);
+            if follows || !failed.insert(outermost) {
+                continue;
+            }
+            let location = match outermost {
+                Some(span) => story.at(span)?,
+                None => top_of(story)?,
+            };
+            let source = snapshot.source(&location.path)?;
+            undeclared.extend(
+                source.call_at(location.start as usize).and_then(|call| Some(call.words.first()?.text.clone())),
+            );
+            effects.push(effect(story, problem, location)?);
+        }
+    }
+    Ok(effects)
+}
+
+/// Where to put a fault of the settings, which no command caused.
+fn top_of(story: Story) -> Result<Location, Error> {
+    let script = path::child(&story.build.configuration.settings.source_dir, "CMakeLists.txt");
+    Ok(story.snapshot.source(&script)?.locate_line(1))
+}
+
+fn effect(story: Story, problem: &Problem, location: Location) -> Result<Effect, Error> {
+    let text = plain_paths(&problem.message).split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut related = Vec::new();
+    if let Some(call) = problem.call {
+        related = story.told(call, "it stops here".to_owned())?;
+        related.retain(|(place, _)| *place != location);
+    }
+    let configuration = story.build.name();
+    Ok(Effect {
+        // A helper that fails in one way for many callers has one fault.
+        cause: text.clone(),
+        detail: format!("{}\n{text}", location.path),
+        suspects: related.iter().map(|(place, _)| place.clone()).collect(),
+        help: "Nothing can be built in this configuration, and its links were not checked.".to_owned(),
+        proposals: proposals(story, problem, &location)?,
+        related,
+        ..Effect::new("", "", configuration, location, format!("CMake would stop: {text}"))
+    })
+}
+
+fn proposals(story: Story, problem: &Problem, location: &Location) -> Result<Vec<Proposal>, Error> {
+    Ok(Vec::from_iter(match (problem.kind, problem.call) {
+        (ProblemKind::MixedSignatures, Some(call)) => keywords(story, &problem.subject, call)?,
+        (ProblemKind::MissingFile, _) => respelling(story.snapshot, &problem.subject, location)?,
+        (ProblemKind::Message, _) => listing(story.snapshot, &problem.message, location)?,
+        _ => None,
+    }))
+}
+
+/// Writes `PUBLIC`, which is what no keyword means, into the target's link commands that have none.
+fn keywords(story: Story, target: &str, failed: CallId) -> Result<Option<Proposal>, Error> {
+    let earlier = story.model.find(target).into_iter().flat_map(|id| &story.model[id].links).map(|link| link.call);
+    let mut edits = Vec::new();
+    for call in earlier.chain([failed]).filter(|&call| &*story.model[call].command == "target_link_libraries") {
+        let place = story.at(story.build.outermost(call).span)?;
+        let source = story.snapshot.source(&place.path)?;
+        let written = source.call_at(place.start as usize).filter(|call| call.name.ends_with("link_libraries"));
+        if let Some([name, next, ..]) = written.map(|call| call.words.as_slice())
+            && !is_visibility(&next.text)
+        {
+            edits.push(Edit::splice(&place.path, name.span.end..name.span.end, " PUBLIC"));
+        }
+    }
+    edits.dedup();
+    Ok((!edits.is_empty()).then(|| Proposal { title: "write `PUBLIC`".into(), safe: true, edits, links: Vec::new() }))
+}
+
+/// Puts the name of a file that exists in the place of one that nearly spells it.
+fn respelling(snapshot: &Snapshot, missing: &str, location: &Location) -> Result<Option<Proposal>, Error> {
+    let (source, name) = (snapshot.source(&location.path)?, path::file_name(missing));
+    let words = source.call_at(location.start as usize).map_or(&[][..], |call| &call.words);
+    let Some(word) = words.iter().find(|word| path::file_name(word.unquoted()) == name) else { return Ok(None) };
+    let Some(written) = path::join(path::parent(&location.path), word.unquoted()) else { return Ok(None) };
+    let unlisted = |name: &&str| words.iter().all(|word| path::file_name(word.unquoted()) != *name);
+    let neighbours = snapshot.tree.list(path::parent(&written))?;
+    let likely = spelling::nearest(name, neighbours.iter().map(|(name, _)| *name).filter(unlisted));
+    Ok(likely.map(|likely| Proposal {
+        title: format!("write `{likely}`"),
+        edits: vec![Edit::splice(&location.path, word.span.clone(), word.text.replace(name, likely))],
+        ..Proposal::default()
+    }))
+}
+
+/// Adds to the command the sources beside it that the failure names and that it does not list.
+fn listing(snapshot: &Snapshot, message: &str, location: &Location) -> Result<Option<Proposal>, Error> {
+    let source = snapshot.source(&location.path)?;
+    let words = source.call_at(location.start as usize).map_or(&[][..], |call| &call.words);
+    let named: Vec<&str> = message.split_whitespace().map(path::file_name).collect();
+    let mut unlisted = snapshot.tree.list(path::parent(&location.path))?;
+    unlisted.retain(|(name, kind)| {
+        *kind == Kind::File
+            && is_cxx_source(name)
+            && named.contains(name)
+            && words.iter().all(|word| word.unquoted() != *name)
+    });
+    let add = |(name, _): &(&str, Kind)| Edit {
+        path: location.path.clone(),
+        change: Change::AddWord { call: location.start, keywords: Vec::new(), word: (*name).to_owned() },
+    };
+    Ok(unlisted.first().map(|(name, _)| Proposal {
+        title: format!("list `{name}`"),
+        edits: unlisted.iter().map(add).collect(),
+        ..Proposal::default()
+    }))
+}

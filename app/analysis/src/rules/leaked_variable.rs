@@ -1,0 +1,162 @@
+//! The rule `leaked-variable`.
+
+use bstr::ByteSlice;
+use cmedic_cmake::Model;
+use cmedic_cmake::model::{Assignment, How, Leak, LeakKind};
+
+use super::{Family, Rule};
+use crate::blocks;
+use crate::effect::{Effect, Proposal};
+use crate::error::Error;
+use crate::finding::Severity;
+use crate::patch::Edit;
+use crate::snapshot::Snapshot;
+use crate::source::{Call, Source, is_cmake_file};
+use crate::story::{Story, shown};
+
+pub static RULE: Rule = Rule {
+    id: "leaked-variable",
+    severity: Severity::Warning,
+    summary: "a function that reads its caller's variable by accident, or a macro that clobbers one",
+    explanation: r#"
+A function starts with a copy of all its caller's variables. One that builds a list without clearing it first, or sets a
+variable in only some branches, picks up whatever its caller keeps under that name. A macro has no scope of its own, so
+its temporaries overwrite its caller's.
+
+```cmake
+function(add_widget name)
+  list(APPEND srcs ${name}.cpp)
+  add_library(${name} ${srcs})
+endfunction()
+set(srcs main.cpp)
+add_widget(button)
+```
+
+Passing a variable to a callee on purpose is common, so a function is reported only if its own text sets the variable,
+other than as a default for one that is absent. A macro is reported only if it reads the variable itself, is not given
+its name, and its caller reads it afterwards. Neither is reported for a name with the prefix of the project's settings,
+such as `LLVM_` or `CMAKE_`.
+
+The patch clears the variable at the top of the function, or gives the macro's temporary a name of its own.
+"#,
+    family: Family::Scripts,
+    reads: is_cmake_file,
+    check,
+    ..Rule::DEFAULT
+};
+
+/// How many cache entries must share a prefix for it to mark the project's settings.
+const SETTINGS: usize = 2;
+
+fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
+    let mut effects = Vec::new();
+    for story in Story::all(snapshot) {
+        for leak in story.model.scopes.leaks.iter().filter(|leak| !is_setting(story.model, &leak.variable)) {
+            effects.extend(match &leak.kind {
+                LeakKind::Inward => inward(story, leak)?,
+                LeakKind::Clobbered(temporary) => clobbered(story, leak, temporary)?,
+            });
+        }
+    }
+    Ok(effects)
+}
+
+fn is_setting(model: &Model, name: &str) -> bool {
+    let prefix = name.find('_').filter(|&end| end > 0).map(|end| &name[..=end]);
+    let sharing = |prefix: &str| model.cache.keys().filter(|other| other.starts_with(prefix)).take(SETTINGS).count();
+    model.scopes.variables.get(name).is_some_and(|variable| variable.optional)
+        || prefix.is_some_and(|prefix| sharing(prefix) == SETTINGS)
+}
+
+fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
+    let (history, variable, read) = (&story.model.scopes, &*leak.variable, &leak.read);
+    let Some((scope, head)) = history.chain(read.scope).find_map(|id| Some((id, history[id].definition?))) else {
+        return Ok(None);
+    };
+    let source = story.snapshot.source(story.model.path(head))?;
+    let Some(function) = blocks::definition(&source, head.start as usize) else { return Ok(None) };
+    let tests = function.iter().filter(|call| call.words.iter().any(|word| word.text.contains(variable)));
+    let has_default = tests.into_iter().any(|call| blocks::gives_default(&source, call.span.start, variable));
+    // A function that hands the variable back, or passes it down to itself, means to share it.
+    let is_returned = blocks::spells(function.iter().filter(|call| call.name == "return"), variable);
+    if has_default || is_returned || history[leak.outer.by].definition == Some(head) {
+        return Ok(None);
+    }
+    let (name, value) = (&history[scope].name, shown(&leak.outer.value));
+    let mut related = vec![(story.call(leak.outer.call)?, format!("the caller sets `{variable}` to {value} here"))];
+    related.extend(story.callers(read.call)?);
+    let note = |id| match id {
+        _ if id == scope => Some("reads it as its own".to_owned()),
+        _ => (id == leak.outer.scope).then(|| "sets it".to_owned()),
+    };
+    let message = format!("`{name}` means its own `{variable}` here, but gets its caller's");
+    Ok(Some(Effect {
+        cause: format!("{name}\n{variable}"),
+        detail: format!("{name}\n{}", story.file(leak.outer.call)),
+        help: format!("It goes on with {value}. Clear the variable at the top of the function."),
+        chains: vec![story.chain("how it gets in", (leak.outer.scope, scope), note)?],
+        proposals: vec![clearing(&source, function, variable)],
+        related,
+        ..Effect::new("", variable, story.build.name(), story.at(read.word)?, message)
+    }))
+}
+
+fn clearing(source: &Source, function: &[Call], variable: &str) -> Proposal {
+    let first = function.get(1).map_or(0, |call| call.span.start);
+    let line = source.line_around(function[0].span.end - 1);
+    let end = line.start + source.text()[line].trim_ascii_end().len();
+    let edit = Edit::splice(source.path(), end..end, format!("\n{}set({variable})", source.indentation(first)));
+    Proposal { title: format!("clear `{variable}` first"), edits: vec![edit], ..Proposal::default() }
+}
+
+fn clobbered(story: Story, leak: &Leak, temporary: &Assignment) -> Result<Option<Effect>, Error> {
+    let (variable, location) = (&*leak.variable, story.call(temporary.call)?);
+    let source = story.snapshot.source(&location.path)?;
+    let (Some(text), Some(call)) =
+        (blocks::definition(&source, location.start as usize), story.model[temporary.call].caller)
+    else {
+        return Ok(None);
+    };
+    let reference = format!("${{{variable}}}");
+    let after = || text.iter().filter(|call| call.span.start > location.start as usize).flat_map(|call| &call.words);
+    let is_temporary = blocks::spells(source.call_at(location.start as usize), variable)
+        && after().any(|word| word.text.contains(&reference) || word.text == variable);
+    let is_passed = story
+        .snapshot
+        .text_at(&story.call(call)?)?
+        .split(['(', ')', ' ', '\t', '\n', '\r', '"'])
+        .any(|word| word == variable);
+    // A caller that clears a variable, or reads it only afterwards, awaits a result in it.
+    let is_awaited =
+        leak.outer.how == How::Set && !leak.outer.used && cmedic_cmake::truth::is_off(leak.outer.value.as_bytes());
+    if !is_temporary || is_passed || is_awaited {
+        return Ok(None);
+    }
+    let (name, old, new) = (&story.model[call].command, shown(&leak.outer.value), shown(&temporary.value));
+    let mut related = vec![(story.call(leak.outer.call)?, format!("the caller sets `{variable}` to {old} here"))];
+    related.extend(story.callers(temporary.call)?);
+    related.push((story.at(leak.read.word)?, format!("and then reads {new} here")));
+    let message = format!("the macro `{name}` overwrites its caller's `{variable}`, which the caller reads afterwards");
+    Ok(Some(Effect {
+        cause: format!("{name}\n{variable}"),
+        detail: format!("{name}\n{}", story.file(leak.outer.call)),
+        help: format!(
+            "The caller gets {new} for {old}. Give the macro's variable a name of its own, or make it a function."
+        ),
+        proposals: vec![renaming(&source, text, variable, &format!("_{name}_{variable}"))],
+        related,
+        ..Effect::new("", variable, story.build.name(), location, message)
+    }))
+}
+
+fn renaming(source: &Source, text: &[Call], old: &str, new: &str) -> Proposal {
+    let mut edits = Vec::new();
+    for word in text.iter().skip(1).flat_map(|call| &call.words) {
+        let inner =
+            source.text()[word.span.clone()].find_iter(&format!("${{{old}}}")).map(|at| at + 2).collect::<Vec<_>>();
+        for start in inner.into_iter().chain((word.text == old).then_some(0)).map(|at| word.span.start + at) {
+            edits.push(Edit::splice(source.path(), start..start + old.len(), new));
+        }
+    }
+    Proposal { title: format!("call it `{new}`"), edits, ..Proposal::default() }
+}

@@ -1,0 +1,66 @@
+//! Reads that come before the definition.
+
+use cmedic_cmake::model::EarlyRead;
+use cmedic_cmake::truth;
+
+use crate::blocks;
+use crate::effect::{Effect, Proposal};
+use crate::error::Error;
+use crate::finding::Location;
+use crate::patch::Edit;
+use crate::story::{Story, shown};
+
+pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, Error> {
+    let (variable, read, value) = (&*early.variable, &early.read, &early.later.value);
+    let matters = if read.is_test { truth::is_on(value.as_bytes()) } else { !truth::is_off(value.as_bytes()) };
+    if !matters || read.found_at_times || read.extends || read.call == early.later.call {
+        return Ok(None);
+    }
+    let (location, defined) = (story.at(read.word)?, story.call(early.later.call)?);
+    let source = story.snapshot.source(&location.path)?;
+    let offset = location.start as usize;
+    let command = source.call_at(offset);
+    // Keeping a value to put it back later, or showing it, is no use of it.
+    let only_copies = command.is_some_and(|call| {
+        call.name == "set" && call.words.len() == 2 && call.words[1].unquoted() == format!("${{{variable}}}")
+    });
+    let is_saved = only_copies && !early.is_cached && !story.is_directory(read.scope);
+    // In a loop, the value is for the next round.
+    let is_loop = |name: &str| matches!(name, "foreach" | "while");
+    let is_carried = blocks::around(&source, offset, is_loop).is_some_and(|block| blocks::spells(block, variable));
+    // A branch that was not taken may have set it in time.
+    let earlier = blocks::own_text(&source, offset).into_iter().take_while(|call| call.span.end <= offset);
+    if is_saved || is_carried || blocks::spells(earlier, variable) || blocks::gives_default(&source, offset, variable) {
+        return Ok(None);
+    }
+    let help = match early.is_cached {
+        true => "The first run of CMake sees nothing here and later runs see the value, so a fresh build differs.",
+        false => "The value comes too late for this command.",
+    };
+    let mut related = story.told(early.later.call, format!("it is set to {} only here", shown(value)))?;
+    related.extend(story.callers(read.call)?.into_iter().map(|(place, call)| (place, format!("it is read {call}"))));
+    let message = format!("`{variable}` is read here before it is set");
+    Ok(Some(Effect {
+        detail: format!("early\n{}", location.path),
+        help: format!("{help} Set it first."),
+        explains: story.failures(&location, Some(read.call))?,
+        proposals: moving(story, &defined, &location)?.into_iter().collect(),
+        related,
+        ..Effect::new("", variable, story.build.name(), location, message)
+    }))
+}
+
+/// Moves a definition that depends on nothing to just above the statement that reads it.
+fn moving(story: Story, defined: &Location, read: &Location) -> Result<Option<Proposal>, Error> {
+    let (source, text) = (story.snapshot.source(&read.path)?, story.snapshot.text_at(defined)?);
+    let is_free = defined.path == read.path
+        && !text.contains("${")
+        && blocks::statement(&source, defined.start as usize)
+            .is_some_and(|call| call.span.start == defined.start as usize);
+    Ok(blocks::statement(&source, read.start as usize).filter(|_| is_free).map(|statement| {
+        let start = statement.span.start;
+        let moved = Edit::splice(&read.path, start..start, format!("{text}\n{}", source.indentation(start)));
+        let edits = vec![moved, Edit::remove_call(defined)];
+        Proposal { title: "move the definition up".into(), edits, ..Proposal::default() }
+    }))
+}

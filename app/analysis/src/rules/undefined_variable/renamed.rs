@@ -1,0 +1,46 @@
+//! Reads that a change leaves behind when it renames or removes a variable.
+
+use super::names::Names;
+use super::{respelling, whole_words};
+use crate::effect::Effect;
+use crate::error::Error;
+use crate::snapshot::Snapshot;
+use crate::story::is_old;
+
+/// A name that nothing sets looks like a user's setting, unless the base shows that the tree used to set it.
+pub(super) fn confirm(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    let (old, new, name) = (Names::of(before), Names::of(after), effect.subject.clone());
+    let definition = old.defined.get(&*name).filter(|(_, variable)| variable.read);
+    let Some(file) = definition.and_then(|(story, variable)| Some(story.model.path(variable.set_at?))) else {
+        return Ok(false);
+    };
+    let count = |snapshot: &Snapshot| Ok::<_, Error>(whole_words(snapshot.source(file)?.text(), &name).count());
+    let is_still_set = crate::blocks::spells(after.source(file)?.calls(), &name) && count(after)? >= count(before)?;
+    let mut places = Vec::new();
+    for place in new.undefined.get(&*name).map(|uses| uses.locations()).transpose()?.unwrap_or_default() {
+        // A read that the change itself wrote knows of the change, as one that warns of an old name does.
+        places.extend(is_old(before, after, &place)?.then_some(place));
+    }
+    if is_still_set || places.is_empty() {
+        return Ok(false);
+    }
+
+    let is_successor = |other: &&str| {
+        let (story, variable) = new.defined[other];
+        !old.defined.contains_key(other) && variable.set_at.is_some_and(|set| story.model.path(set) == file)
+    };
+    let successor =
+        new.defined.keys().copied().filter(is_successor).min_by_key(|other| strsim::osa_distance(&name, other));
+    effect.location = places[0].clone();
+    effect.message = format!("`{name}` is empty here, since this change no longer sets it in `{file}`");
+    effect.help = "Set it again, or stop reading it.".to_owned();
+    effect.related = places[1..].iter().map(|place| (place.clone(), "and here".to_owned())).collect();
+    effect.explains = new.symptoms(&places)?;
+    if let Some((successor, (story, variable))) = successor.and_then(|name| new.defined.get_key_value(name)) {
+        effect.help = format!("Is it now `{successor}`?");
+        let set = variable.set_at.map(|set| story.at(set)).transpose()?;
+        effect.related.extend(set.map(|set| (set, format!("`{successor}` is new here"))));
+        effect.proposals = vec![respelling(after, &places, &name, successor)?];
+    }
+    Ok(true)
+}

@@ -1,0 +1,105 @@
+use expect_test::{Expect, expect};
+
+use super::plain;
+use crate::testing::Fixture;
+
+/// Real CMake must stop before the patch, and build after it.
+fn mended(broken: &Fixture, expected: Expect) {
+    assert!(broken.build("shared").unwrap_err().contains("CMake Error"));
+    broken.check(&[], expected).build("shared").unwrap();
+}
+
+#[test]
+fn signatures_are_mixed_in_one_configuration() {
+    let broken = plain(
+        "add_library(a a.c)
+        target_link_libraries(a PRIVATE m)
+        if(BUILD_SHARED_LIBS)
+        target_link_libraries(a dl)
+        endif()",
+    );
+    mended(
+        &broken,
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:6 (shared)
+          CMake would stop: "a" was linked with PUBLIC, PRIVATE or INTERFACE, so it cannot be linked without them
+          safe fix: write `PUBLIC`
+            CMakeLists.txt
+            -target_link_libraries(a dl)
+            +target_link_libraries(a PUBLIC dl)
+    "#]],
+    );
+}
+
+#[test]
+fn a_source_is_misspelt() {
+    mended(
+        &plain("add_executable(tool mian.c)"),
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:3 (static, shared)
+          CMake would stop: mian.c is a source of "tool", but does not exist
+          unsafe fix: write `main.c`
+            CMakeLists.txt
+            -add_executable(tool mian.c)
+            +add_executable(tool main.c)
+    "#]],
+    );
+}
+
+#[test]
+fn a_helper_finds_an_unlisted_source() {
+    let broken = plain(
+        "function(add_part name)
+        file(GLOB found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+        list(REMOVE_ITEM found ${ARGN})
+        if(found)
+        message(SEND_ERROR \"Unknown source file ${found}\")
+        endif()
+        add_library(${name} ${ARGN})
+        endfunction()
+        add_part(part main.c)",
+    );
+    mended(
+        &broken,
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:11 (static, shared)
+          CMake would stop: Unknown source file a.c
+          CMakeLists.txt:7: it stops here
+          unsafe fix: list `a.c`
+            CMakeLists.txt
+            -add_part(part main.c)
+            +add_part(part a.c main.c)
+    "#]],
+    );
+}
+
+#[test]
+fn what_only_follows_from_a_failure_is_not_reported() {
+    plain("add_library(a a.c)\nadd_library(a main.c)\nadd_library(b ALIAS)\ntarget_link_libraries(b m)").check(
+        &[],
+        expect![[r#"
+            error[configure-error] CMakeLists.txt:4 (static, shared)
+              CMake would stop: there is already a target "a", from CMakeLists.txt:3
+            error[configure-error] CMakeLists.txt:5 (static, shared)
+              CMake would stop: add_library: ALIAS takes one target
+        "#]],
+    );
+}
+
+#[test]
+fn an_unknown_command_and_a_syntax_error_have_their_lines() {
+    plain("add_libary(a a.c)").check(
+        &[],
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:3 (static, shared)
+          CMake would stop: unknown command "add_libary"
+    "#]],
+    );
+    plain("add_subdirectory(lib)").with("--- lib/CMakeLists.txt\n\nadd_library(a \"a.c)").check(
+        &[],
+        expect![[r#"
+        error[configure-error] lib/CMakeLists.txt:2 (static, shared)
+          CMake would stop: this string is never closed
+    "#]],
+    );
+}

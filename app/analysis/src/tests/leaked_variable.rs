@@ -1,0 +1,95 @@
+use expect_test::expect;
+
+use super::plain;
+
+const RULE: &[&str] = &["leaked-variable"];
+
+#[test]
+fn a_function_builds_on_its_callers_list() {
+    let broken = plain(
+        "function(add_tool name)
+        list(APPEND srcs main.c)
+        add_executable(${name} ${srcs})
+        endfunction()
+        set(srcs other.c)
+        add_executable(other ${srcs})
+        add_tool(tool)",
+    )
+    .with("--- other.c\nint main(void) {}");
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        warning[leaked-variable] CMakeLists.txt:4 (static, shared)
+          `add_tool` means its own `srcs` here, but gets its caller's
+          CMakeLists.txt:7: the caller sets `srcs` to `other.c` here
+          CMakeLists.txt:9: in this call of `add_tool`
+          how it gets in: ./ -> add_tool()
+          unsafe fix: clear `srcs` first
+            CMakeLists.txt
+            +set(srcs)
+    "#]],
+    );
+    assert!(broken.build("static").unwrap_err().contains("multiple definition"));
+    patched.build("static").unwrap();
+}
+
+#[test]
+fn a_macro_overwrites_its_callers_variable() {
+    let broken = plain(
+        "macro(add_part file)
+        get_filename_component(name ${file} NAME_WE)
+        add_library(${name} ${file})
+        endmacro()
+        set(name tool)
+        add_part(a.c)
+        add_executable(${name} main.c)",
+    );
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        warning[leaked-variable] CMakeLists.txt:4 (static, shared)
+          the macro `add_part` overwrites its caller's `name`, which the caller reads afterwards
+          CMakeLists.txt:7: the caller sets `name` to `tool` here
+          CMakeLists.txt:8: in this call of `add_part`
+          CMakeLists.txt:9: and then reads `a` here
+          unsafe fix: call it `_add_part_name`
+            CMakeLists.txt
+            -get_filename_component(name ${file} NAME_WE)
+            -add_library(${name} ${file})
+            +get_filename_component(_add_part_name ${file} NAME_WE)
+            +add_library(${_add_part_name} ${file})
+    "#]],
+    );
+    assert!(broken.build("static").is_err());
+    patched.build("static").unwrap();
+}
+
+#[test]
+fn variables_that_are_passed_on_purpose_are_left_alone() {
+    plain(
+        "option(KIT_LOG \"\" ON)
+        option(KIT_TESTS \"\" ON)
+        function(add_part name)
+        list(APPEND KIT_FLAGS -g)
+        if(NOT kind)
+        set(kind STATIC)
+        endif()
+        add_library(${name} ${kind} ${files})
+        target_compile_options(${name} PRIVATE ${KIT_FLAGS})
+        endfunction()
+        macro(double variable)
+        set(${variable} ${${variable}} ${${variable}})
+        endmacro()
+        macro(find_answer)
+        set(answer 42)
+        endmacro()
+        set(KIT_FLAGS -O1)
+        set(kind SHARED)
+        set(files a.c)
+        set(answer 0)
+        double(files)
+        find_answer()
+        add_part(part${answer})",
+    )
+    .check(RULE, expect![""]);
+}

@@ -1,0 +1,294 @@
+use expect_test::expect;
+
+use super::{plain, tools};
+
+const RULE: &[&str] = &["lost-variable"];
+
+/// Makes real CMake stop unless a variable has a value.
+fn expecting(variable: &str, value: &str) -> String {
+    format!("if(NOT \"${{{variable}}}\" STREQUAL \"{value}\")\nmessage(FATAL_ERROR wrong)\nendif()")
+}
+
+#[test]
+fn a_function_forgets_parent_scope() {
+    let broken = plain(&format!("function(pick)\nset(libs m)\nendfunction()\npick()\n{}", expecting("libs", "m")));
+    let patched = broken.check(
+        &[],
+        expect![[r#"
+            error[lost-variable] CMakeLists.txt:7 (static, shared)
+              `libs` is empty here, because its new value died with the function `pick`
+              CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
+              CMakeLists.txt:6: the value dies when the function `pick` ends, which is entered here
+              where it is set: ./ -> pick()
+              safe fix: hand `libs` up with `PARENT_SCOPE`
+                CMakeLists.txt
+                -set(libs m)
+                +set(libs m PARENT_SCOPE)
+        "#]],
+    );
+    assert!(broken.build("static").is_err());
+    patched.build("static").unwrap();
+}
+
+#[test]
+fn an_append_changes_only_the_functions_copy() {
+    let broken = plain(&format!(
+        "function(more)
+        list(APPEND libs dl)
+        if(UNIX)
+        list(APPEND libs rt)
+        endif()
+        endfunction()
+        set(libs m)
+        more()
+        {}",
+        expecting("libs", "m;dl;rt")
+    ));
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        error[lost-variable] CMakeLists.txt:11 (static, shared)
+          `libs` is still `m` here, because its new value died with the function `more`
+          CMakeLists.txt:6: `libs` becomes `m;dl;rt` here, but only in the function `more`
+          CMakeLists.txt:10: the value dies when the function `more` ends, which is entered here
+          where it is set: ./ -> more()
+          safe fix: hand `libs` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            +set(libs "${libs}" PARENT_SCOPE)
+    "#]],
+    );
+    assert!(broken.build("static").is_err());
+    patched.build("static").unwrap();
+}
+
+#[test]
+fn an_append_in_a_subdirectory_does_not_reach_the_parent() {
+    let broken = plain(&format!("set(parts one)\nadd_subdirectory(two)\n{}", expecting("parts", "one;two")))
+        .with("--- two/CMakeLists.txt\nlist(APPEND parts two)");
+    broken
+        .check(
+            RULE,
+            expect![[r#"
+        error[lost-variable] CMakeLists.txt:5 (static, shared)
+          `parts` is still `one` here, because its new value died with the directory `two`
+          two/CMakeLists.txt:1: `parts` becomes `one;two` here, but only in the directory `two`
+          CMakeLists.txt:4: the value dies when the directory `two` ends, which is entered here
+          where it is set: ./ -> two/
+          safe fix: hand `parts` up with `PARENT_SCOPE`
+            two/CMakeLists.txt
+            +set(parts "${parts}" PARENT_SCOPE)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn parent_scope_stops_one_function_short() {
+    let broken = plain(&format!(
+        "function(inner out)
+        set(${{out}} m PARENT_SCOPE)
+        endfunction()
+        function(outer)
+        inner(libs)
+        endfunction()
+        outer()
+        {}",
+        expecting("libs", "m")
+    ));
+    broken
+        .check(
+            RULE,
+            expect![[r#"
+        error[lost-variable] CMakeLists.txt:10 (static, shared)
+          `libs` is empty here, because its new value died with the function `outer`
+          CMakeLists.txt:4: `libs` is set to `m` here, one level up, in the function `outer`
+          CMakeLists.txt:7: in this call of `inner`
+          CMakeLists.txt:9: the value dies when the function `outer` ends, which is entered here
+          where it is set: ./ -> outer()
+          safe fix: hand `libs` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            +set(libs "${libs}" PARENT_SCOPE)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn a_value_given_to_the_parent_is_read_back() {
+    let script = format!("function(pick)\nset(libs m PARENT_SCOPE)\n{}\nendfunction()\npick()", expecting("libs", "m"));
+    let broken = plain(&script);
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        error[lost-variable] CMakeLists.txt:5 (static, shared)
+          `libs` is empty here, because `PARENT_SCOPE` gave its new value only to the top directory
+          CMakeLists.txt:4: `libs` is set to `m` here, one level up, in the top directory
+          CMakeLists.txt:9: it is read in this call of `pick`
+          where it is missed: ./ -> pick()
+          safe fix: set `libs` in this scope too
+            CMakeLists.txt
+            -set(libs m PARENT_SCOPE)
+            +set(libs m)
+            +set(libs "${libs}" PARENT_SCOPE)
+    "#]],
+    );
+    assert!(broken.build("static").is_err());
+    patched.build("static").unwrap();
+}
+
+#[test]
+fn a_sibling_gets_parent_scope_and_a_cousin_the_cache() {
+    let reader = "add_executable(tool ../main.c)\ntarget_link_libraries(tool ${SYSTEM_LIBS})";
+    let base =
+        plain("add_subdirectory(lib)\nadd_subdirectory(tool)").with(&format!("--- tool/CMakeLists.txt\n{reader}"));
+    base.with("--- lib/CMakeLists.txt\nset(SYSTEM_LIBS m)").check(
+        RULE,
+        expect![[r#"
+        error[lost-variable] tool/CMakeLists.txt:2 (static, shared)
+          `SYSTEM_LIBS` is empty here, because its value died with the directory `lib`
+          lib/CMakeLists.txt:1: `SYSTEM_LIBS` is set to `m` here, in the directory `lib`
+          CMakeLists.txt:3: the value dies when the directory `lib` ends, which is entered here
+          where it is set: ./ -> lib/
+          where it is missed: ./ -> tool/
+          safe fix: hand `SYSTEM_LIBS` up with `PARENT_SCOPE`
+            lib/CMakeLists.txt
+            -set(SYSTEM_LIBS m)
+            +set(SYSTEM_LIBS m PARENT_SCOPE)
+    "#]],
+    );
+    base.with("--- lib/CMakeLists.txt\nadd_subdirectory(deep)\n--- lib/deep/CMakeLists.txt\nset(SYSTEM_LIBS m)").check(
+        RULE,
+        expect![[r#"
+            error[lost-variable] tool/CMakeLists.txt:2 (static, shared)
+              `SYSTEM_LIBS` is empty here, because its value died with the directory `lib/deep`
+              lib/deep/CMakeLists.txt:1: `SYSTEM_LIBS` is set to `m` here, in the directory `lib/deep`
+              lib/CMakeLists.txt:1: the value dies when the directory `lib/deep` ends, which is entered here
+              where it is set: ./ -> lib/ -> lib/deep/
+              where it is missed: ./ -> tool/
+              safe fix: export `SYSTEM_LIBS` through the cache
+                lib/deep/CMakeLists.txt
+                -set(SYSTEM_LIBS m)
+                +set(SYSTEM_LIBS m CACHE INTERNAL "")
+        "#]],
+    );
+}
+
+#[test]
+fn a_stand_in_is_wrong_only_in_the_cross_build_and_goes_with_its_twin() {
+    let broken = tools().edit("kit/CMakeLists.txt", "set(KIT_GEN_EXE \"${KIT_GEN_EXE}\" CACHE INTERNAL \"\")\n", "");
+    let broken = broken.edit("kit/CMakeLists.txt", "set(KIT_GEN_TARGET \"${KIT_GEN_TARGET}\" CACHE INTERNAL \"\")", "");
+    let broken = broken.edit("user/CMakeLists.txt", "generate(", "set(KIT_GEN_EXE $<TARGET_FILE:kit-gen>)\ngenerate(");
+    broken.check(
+        &[],
+        expect![[r#"
+        error[lost-variable] user/CMakeLists.txt:1 (static, cross)
+          this stands in for `KIT_GEN_EXE`, whose real value died with the directory `kit`
+          Tools.cmake:12: `KIT_GEN_EXE` is set to `<build>/native/kit-gen` here, one level up, in the directory `kit`
+          kit/gen/CMakeLists.txt:1: in this call of `add_generator`
+          Tools.cmake:2: the value dies when the directory `kit` ends, which is entered here
+          where it is set: ./ -> add_project() -> kit/
+          where it is missed: ./ -> add_project() -> user/
+          safe fix: export `KIT_GEN_EXE` through the cache and delete the stand-in
+            kit/CMakeLists.txt
+            +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
+            +set(KIT_GEN_TARGET "${KIT_GEN_TARGET}" CACHE INTERNAL "")
+            user/CMakeLists.txt
+            -set(KIT_GEN_EXE $<TARGET_FILE:kit-gen>)
+    "#]],
+    );
+}
+
+#[test]
+fn a_stand_in_overrides_what_is_now_exported() {
+    let broken = tools().edit("user/CMakeLists.txt", "generate(", "set(KIT_GEN_EXE kit-gen)\ngenerate(");
+    broken.check(
+        &[],
+        expect![[r#"
+        error[lost-variable] user/CMakeLists.txt:1 (cross)
+          this overrides `KIT_GEN_EXE`, which is exported already, with a value that is not always right
+          kit/CMakeLists.txt:2: `KIT_GEN_EXE` is exported here, as `<build>/native/kit-gen`
+          safe fix: use the exported value and delete the stand-in
+            user/CMakeLists.txt
+            -set(KIT_GEN_EXE kit-gen)
+    "#]],
+    );
+}
+
+#[test]
+fn removing_an_export_is_blamed_for_the_failure_elsewhere() {
+    let broken = tools().edit("kit/CMakeLists.txt", "set(KIT_GEN_EXE \"${KIT_GEN_EXE}\" CACHE INTERNAL \"\")\n", "");
+    broken.check_change(
+        &tools(),
+        &[],
+        expect![[r#"
+        error[lost-variable] Tools.cmake:17 (static, cross)
+          `KIT_GEN_EXE` is empty here, because its value reaches the directory `kit` and no further
+          Tools.cmake:6: `KIT_GEN_EXE` is set to `kit-gen` here, one level up, in the directory `kit`
+          kit/gen/CMakeLists.txt:1: in this call of `add_generator`
+          Tools.cmake:2: the value dies when the directory `kit` ends, which is entered here
+          user/CMakeLists.txt:1: it is read in this call of `generate`
+          where it is set: ./ -> add_project() -> kit/
+          where it is missed: ./ -> add_project() -> user/ -> generate()
+          safe fix: export `KIT_GEN_EXE` through the cache
+            kit/CMakeLists.txt
+            +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
+    "#]],
+    );
+}
+
+#[test]
+fn a_namesake_is_reported_only_on_the_change_that_reads_it() {
+    let base = plain("add_subdirectory(one)\nadd_subdirectory(two)").with(
+        "--- one/CMakeLists.txt\nset(libs m)\nadd_executable(one ../main.c)\ntarget_link_libraries(one ${libs})
+--- two/CMakeLists.txt\nadd_executable(two ../main.c)",
+    );
+    let copied = base.edit("two/CMakeLists.txt", "main.c)", "main.c)\ntarget_link_libraries(two ${libs})");
+    copied.check(RULE, expect![""]);
+    copied.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[lost-variable] two/CMakeLists.txt:2 (static, shared)
+          `libs` is empty here, because its value died with the directory `one`
+          one/CMakeLists.txt:1: `libs` is set to `m` here, in the directory `one`
+          CMakeLists.txt:3: the value dies when the directory `one` ends, which is entered here
+          where it is set: ./ -> one/
+          where it is missed: ./ -> two/
+          unsafe fix: hand `libs` up with `PARENT_SCOPE`
+            one/CMakeLists.txt
+            +set(libs "${libs}" PARENT_SCOPE)
+    "#]],
+    );
+}
+
+#[test]
+fn idioms_are_left_alone() {
+    plain(
+        "function(add_part name)
+        add_library(${name} ${CMAKE_SOURCE_DIR}/a.c)
+        target_link_libraries(${name} ${EXTRA_LIBS})
+        set(scratch ${name})
+        message(STATUS ${scratch})
+        endfunction()
+        function(other)
+        list(APPEND scratch x)
+        message(STATUS ${scratch})
+        endfunction()
+        function(probe)
+        set(found OFF)
+        endfunction()
+        add_subdirectory(one)
+        add_subdirectory(two)
+        other()
+        probe()
+        if(found)
+        endif()",
+    )
+    .with(
+        "--- one/CMakeLists.txt\nset(EXTRA_LIBS m)\nset(OS_LIBS dl)\nadd_part(one)
+--- two/CMakeLists.txt\nadd_part(two)\nif(WIN32)\nset(OS_LIBS ole32)\nendif()\ntarget_link_libraries(two ${OS_LIBS})",
+    )
+    .check(RULE, expect![""]);
+}

@@ -1,0 +1,181 @@
+use expect_test::expect;
+
+use super::plain;
+
+const RULE: &[&str] = &["undefined-variable"];
+
+#[test]
+fn slips_are_found_also_in_a_branch_that_is_not_taken() {
+    plain(
+        "set(KIT_INCLUDE_DIR include)
+        option(KIT_ASSERTIONS \"\" ON)
+        include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+        if(WIN32)
+        include_directories(${kit_include_dir})
+        elseif(KIT_ASERTIONS)
+        link_libraries(${old_libs})
+        endif()",
+    )
+    .check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+          nothing sets `KIT_INCLUDES_DIR`, so it is empty here
+          CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
+          safe fix: write `KIT_INCLUDE_DIR`
+            CMakeLists.txt
+            -include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+            +include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDE_DIR}/kit ${CURRENT_SOURCE_DIR})
+        warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+          nothing sets `CURRENT_SOURCE_DIR`, so it is empty here
+          unsafe fix: write `CMAKE_CURRENT_SOURCE_DIR`
+            CMakeLists.txt
+            -include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+            +include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CMAKE_CURRENT_SOURCE_DIR})
+        warning[undefined-variable] CMakeLists.txt:7 (static, shared)
+          nothing sets `kit_include_dir`, so it is empty here
+          CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
+          safe fix: write `KIT_INCLUDE_DIR`
+            CMakeLists.txt
+            -include_directories(${kit_include_dir})
+            +include_directories(${KIT_INCLUDE_DIR})
+        warning[undefined-variable] CMakeLists.txt:8 (static, shared)
+          nothing sets `KIT_ASERTIONS`, so it is empty here
+          CMakeLists.txt:4: `KIT_ASSERTIONS` is set here
+          safe fix: write `KIT_ASSERTIONS`
+            CMakeLists.txt
+            -elseif(KIT_ASERTIONS)
+            +elseif(KIT_ASSERTIONS)
+        warning[undefined-variable] CMakeLists.txt:9 (static, shared)
+          nothing sets `old_libs`, so it is empty here
+    "#]],
+    );
+}
+
+#[test]
+fn a_misspelt_set_goes_nowhere() {
+    plain(
+        "function(add_part name)
+        add_library(${name} a.c)
+        target_link_libraries(${name} ${KIT_LINK_COMPONENTS})
+        endfunction()
+        set(KIT_LINK_COMPONENTS m)
+        add_part(one)
+        set(KIT_LINK_COMPONETS dl)
+        add_part(two)",
+    )
+    .check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:9 (static, shared)
+          nothing reads `KIT_LINK_COMPONETS`
+          unsafe fix: write `KIT_LINK_COMPONENTS`
+            CMakeLists.txt
+            -set(KIT_LINK_COMPONETS dl)
+            +set(KIT_LINK_COMPONENTS dl)
+    "#]],
+    );
+}
+
+#[test]
+fn a_keyword_is_never_declared() {
+    plain(
+        "function(add_part name)
+        cmake_parse_arguments(ARG \"SHARED\" \"\" \"DEPENDS;SOURCES\" ${ARGN})
+        add_library(${name} ${ARG_SOURCES} ${ARG_UNPARSED_ARGUMENTS})
+        if(ARG_DEPEND OR ARG_HIDDEN)
+        endif()
+        check_part()
+        endfunction()
+        function(check_part)
+        cmake_parse_arguments(ARG \"\" \"NAME\" \"\" ${ARGN})
+        message(STATUS \"${ARG_NAME} ${ARG_SHARED}\")
+        endfunction()
+        add_part(one SOURCES a.c)",
+    )
+    .check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:6 (static, shared)
+          `add_part` declares no keyword `DEPEND`, so `ARG_DEPEND` is empty here
+          CMakeLists.txt:4: the keywords are declared here
+          unsafe fix: write `ARG_DEPENDS`
+            CMakeLists.txt
+            -if(ARG_DEPEND OR ARG_HIDDEN)
+            +if(ARG_DEPENDS OR ARG_HIDDEN)
+        warning[undefined-variable] CMakeLists.txt:6 (static, shared)
+          `add_part` declares no keyword `HIDDEN`, so `ARG_HIDDEN` is empty here
+          CMakeLists.txt:4: the keywords are declared here
+    "#]],
+    );
+}
+
+#[test]
+fn a_read_before_an_option_matters_only_if_that_is_on() {
+    let early =
+        |default| plain(&format!("if(WITH_LOG)\nadd_library(log a.c)\nendif()\noption(WITH_LOG \"Log\" {default})"));
+    early("ON").check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:3 (static, shared)
+          `WITH_LOG` is read here before it is set
+          CMakeLists.txt:6: it is set to `ON` only here
+          unsafe fix: move the definition up
+            CMakeLists.txt
+            +option(WITH_LOG "Log" ON)
+            -option(WITH_LOG "Log" ON)
+    "#]],
+    );
+    early("OFF").check(RULE, expect![""]);
+}
+
+#[test]
+fn a_rename_leaves_a_read_behind() {
+    let base = plain("set(KIT_HEADERS include)\nadd_subdirectory(lib)")
+        .with("--- lib/CMakeLists.txt\ninclude_directories(${KIT_HEADERS})");
+    let renamed = base.edit("CMakeLists.txt", "KIT_HEADERS", "KIT_PUBLIC_INCLUDE_DIR");
+    renamed.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
+          `KIT_HEADERS` is empty here, since this change no longer sets it in `CMakeLists.txt`
+          CMakeLists.txt:3: `KIT_PUBLIC_INCLUDE_DIR` is new here
+          unsafe fix: write `KIT_PUBLIC_INCLUDE_DIR`
+            lib/CMakeLists.txt
+            -include_directories(${KIT_HEADERS})
+            +include_directories(${KIT_PUBLIC_INCLUDE_DIR})
+    "#]],
+    );
+
+    // On its own, the tree could be reading a user's setting. So could a change that adds such a read.
+    renamed.check(RULE, expect![""]);
+    base.edit("lib/CMakeLists.txt", "HEADERS}", "HEADERS} ${KIT_VENDOR_PATH}").check_change(&base, RULE, expect![""]);
+    base.check_change(&renamed, RULE, expect![""]);
+}
+
+#[test]
+fn settings_packages_and_defaults_are_left_alone() {
+    plain(
+        "include(cmake/Local.cmake)
+        find_package(ZLIB)
+        set(KIT_ENABLE_ARM ON)
+        set(KIT_LIBRARY_DIR lib)
+        set(KIT_VERSION_2 ON)
+        if(KIT_ENABLE_ARC OR KIT_VERSION_3 OR KIT_USER_SWITCH OR KIT_ENABLE_ARM OR KIT_VERSION_2)
+        endif()
+        if(NOT KIT_NAME)
+        set(KIT_NAME ON)
+        endif()
+        if(WIN32)
+        set(win_libs ole32)
+        endif()
+        link_directories(${KIT_LIBRARY_DIR} ${KIT_LIBRARY_DIRS} ${ZLIB_LIBRARY_DIR} ${CMAKE_OSX_SYSROOT} ${win_libs})
+        foreach(round 1 2)
+        message(STATUS \"${previous}\")
+        set(previous ${round})
+        endforeach()",
+    )
+    .with("--- cmake/Local.cmake\n--- cmake/KitConfig.cmake.in\nset(KIT_LIBRARY_DIRS @KIT_LIBRARY_DIR@)")
+    .check(RULE, expect![""]);
+}
