@@ -17,8 +17,14 @@ create table watermarks (
 create table installations (
     id bigint primary key,
     -- GitHub's rate limit: no worker asks anything of this installation until then.
-    paused_until timestamptz
+    paused_until timestamptz,
+    -- The last pause for which GitHub gave no time. One that follows soon after is twice as long.
+    pause interval not null default '0',
+    writes_contents boolean not null default true
 );
+
+-- The most that the server's operator lets the App say in a repository.
+create type ceiling as enum ('silent', 'check', 'review');
 
 create table repositories (
     -- GitHub's, which outlives renames and transfers. Negative ids are kept for repositories that are not on GitHub.
@@ -28,6 +34,7 @@ create table repositories (
     url text not null,
     private boolean not null,
     default_branch text not null,
+    mode ceiling,
     -- Since when the App has had no access: suspended, uninstalled or deleted.
     removed_at timestamptz,
     -- When GitHub was asked for the fields above. An older answer never overwrites a newer one.
@@ -95,8 +102,8 @@ create table findings (
     detail json not null,
     -- How many gaps the analysis had when it last saw this finding. With more, its absence proves nothing.
     gaps integer not null,
-    -- The App has committed this finding's fix, and will not do so again unasked.
-    pushed boolean not null default false,
+    -- The commit on which the App set out to commit this finding's fix. It will do so on no other unasked.
+    pushed_on text,
     unique (track_id, fingerprint)
 );
 create index on findings (track_id, state);

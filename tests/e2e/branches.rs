@@ -67,17 +67,13 @@ async fn a_late_event_does_not_turn_the_history_back() {
 }
 
 #[tokio::test]
-async fn what_upstream_brought_fails_no_check_and_its_mirror_is_never_written_to() {
-    let world = World::with_base(policy("upstream = \"upstream/main\"\n")).await;
-    let pull = world.repo.open_with("Merge upstream", &fault(), |pull| pull.branch = "upstream/main".to_owned()).await;
-    pull.push(&harmless()).await;
+async fn a_deleted_branch_is_closed_and_keeps_its_history() {
+    let world = World::with_base(policy("branches = [\"release/*\"]\n")).await;
+    let commit = world.repo.push("release/22.x", &fault()).await;
     world.settle().await;
-    assert_eq!(conclusion(&pull), "success");
-    let summary = pull.check().unwrap().summary;
-    assert_has(&summary, "Inherited from upstream");
-
-    let (head, finding) = (pull.head(), &summary.split_once("` · `").unwrap().1[..8]);
-    assert_has(&world.command(&pull, MAINTAINER, &format!("/cmedic fix {finding}")).await, "Nothing was committed");
-    assert_eq!(pull.head(), head);
+    world.repo.delete("release/22.x").await;
+    world.settle().await;
+    assert_eq!(world.rows::<(String,)>("select state::text from tracks").await, [("closed".to_owned(),)]);
+    assert_eq!(world.rows::<(String, String, String)>(HISTORY).await, [event("release/22.x", "appeared", &commit)]);
     world.end().await;
 }

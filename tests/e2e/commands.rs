@@ -101,21 +101,9 @@ async fn where_the_push_is_refused_the_patch_is_offered() {
 }
 
 #[tokio::test]
-async fn reviews_work_with_read_only_access_to_contents() {
-    let world = World::new().await;
-    world.github.state().installations.values_mut().for_each(|it| it.writes_contents = false);
-    let pull = world.open(&fault()).await;
-    assert_reviewed_once(&pull);
-    assert_has(&world.command(&pull, MAINTAINER, "/cmedic fix").await, "Here is the patch");
-    pull.push(&mend()).await;
-    world.settle().await;
-    assert_eq!((conclusion(&pull).as_str(), pull.state().threads[0].resolved), ("success", false));
-    world.end().await;
-}
-
-#[tokio::test]
 async fn safe_fixes_are_pushed_unasked_once() {
     let world = World::with_base(policy("push = \"safe\"\n")).await;
+    world.github.spoil("POST createCommitOnBranch", Fault::LoseAnswer);
     let pull = world.open(&fault()).await;
     assert_has(&pull.message(), "Cmedic-Request: push-safe");
     assert_eq!(pull.check().unwrap().title, "No new findings");
@@ -196,5 +184,30 @@ async fn cleanup_opens_one_pull_request_even_if_every_answer_is_lost() {
     assert!(!pull.issue().body.contains("flang"), "that one is outside the path");
     assert_eq!(conclusion(&pull), "success");
     assert_has(&pull.check().unwrap().summary, "This change fixes");
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_command_works_as_a_reply_on_the_diff() {
+    let world = World::new().await;
+    let pull = world.open(&fault()).await;
+    pull.reply(MAINTAINER, &format!("/cmedic fix {}", first_finding(&pull))).await;
+    world.settle().await;
+    assert_has(&pull.said()[1], "Committed the fix");
+    assert_eq!((conclusion(&pull).as_str(), pull.state().threads[0].resolved), ("success", true));
+    world.end().await;
+}
+
+#[tokio::test]
+async fn after_a_burst_comments_go_out_one_a_second() {
+    let world = World::new().await;
+    let (issue, start) = (world.repo.open_issue("Help").await, std::time::Instant::now());
+    for _ in 0..25 {
+        issue.comment(MAINTAINER, "/cmedic help").await;
+    }
+    world.settle().await;
+    assert_eq!(issue.said().len(), 25);
+    // A slow machine can only make it longer.
+    assert!(start.elapsed().as_secs() >= 4);
     world.end().await;
 }

@@ -74,9 +74,8 @@ async fn a_write_goes_through_and_its_answer_is_a_502() {
     for write in ["POST /check-runs", "POST /reviews", "POST /comments", "PATCH /check-runs/"] {
         world.github.spoil(write, Fault::LoseAnswer);
         pulls.push(world.repo.open(write, &fault()).await);
-        world.until("the write", async || world.github.unmet_faults().is_empty()).await;
+        world.settle().await;
     }
-    world.settle().await;
     pulls.iter().for_each(assert_reviewed_once);
     world.end().await;
 }
@@ -224,6 +223,103 @@ async fn a_stopping_server_finishes_the_review_in_hand() {
     world.until("the signal", async || world.server.log().contains("finishing the work in hand")).await;
     gate.open();
     assert!(world.server.stop().await.unwrap().success());
+    assert_reviewed_once(&pull);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_worker_that_was_taken_for_dead_is_not_raced_by_the_next() {
+    let world = World::with_settings(&[QUICK_TAKEOVER, ("CMEDIC_JOBS", "0")]).await;
+    let pull = world.repo.open("A change", &fault()).await;
+    // It has been told that there is no summary yet, and is about to post one.
+    let gate = world.github.hold("GET /comments");
+    let mut slow = world.worker(1).await;
+    gate.reached().await;
+    slow.freeze(true);
+    let next = world.worker(1).await;
+    world.until("the takeover", async || next.log().contains("postponed") || !pull.said().is_empty()).await;
+    gate.open();
+    slow.freeze(false);
+    world.settle().await;
+    assert_reviewed_once(&pull);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_limit_that_gives_no_time_means_a_minute_and_then_two() {
+    let world = World::new().await;
+    for _ in 0..2 {
+        world.github.spoil("GET /pulls/", Fault::Limit(Limit::Unmarked, 0));
+    }
+    let pull = world.repo.open("Limited", &fault()).await;
+    for minutes in [1, 2] {
+        let waiting = "select count(*) from graphile_worker.jobs join installations on run_at = paused_until";
+        world.until("the pause", async || world.count(waiting).await == 1).await;
+        assert_eq!(world.count("select extract(minutes from pause)::bigint from installations").await, minutes);
+        world.rows::<()>("update installations set paused_until = now()").await;
+        world.hurry().await;
+    }
+    world.settle().await;
+    assert_reviewed_once(&pull);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn one_token_serves_every_job_while_it_lasts() {
+    let world = World::new().await;
+    let minted = world.github.state().tokens.len();
+    for _ in 0..2 {
+        assert_reviewed_once(&world.open(&fault()).await);
+    }
+    assert_eq!(world.github.state().tokens.len(), minted);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_head_that_github_cannot_find_yet_is_waited_for() {
+    let world = World::new().await;
+    world.github.spoil("GET /compare/", Fault::Refuse(404));
+    world.github.spoil("POST /git-upload-pack", Fault::Refuse(404));
+    assert_reviewed_once(&world.open(&fault()).await);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_diff_that_github_cannot_make_holds_up_neither_the_summary_nor_the_check() {
+    let world = World::new().await;
+    world.github.spoil("GET /files", Fault::Refuse(500));
+    let gate = world.github.hold("GET /files");
+    let pull = world.repo.open("Huge", &fault()).await;
+    gate.reached().await;
+    assert_eq!((conclusion(&pull).as_str(), pull.said().len()), ("failure", 1));
+    gate.open();
+    world.settle().await;
+    assert_reviewed_once(&pull);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_fetch_that_keeps_failing_fails_the_check_until_it_is_asked_for_again() {
+    let world = World::new().await;
+    for _ in 0..5 {
+        world.github.spoil("GET /info/refs", Fault::Refuse(503));
+    }
+    let pull = world.open(&harmless()).await;
+    assert_eq!((conclusion(&pull).as_str(), pull.check().unwrap().title.as_str()), ("failure", "The analysis failed"));
+    world.command(&pull, MAINTAINER, "/cmedic recheck").await;
+    assert_eq!(conclusion(&pull), "success");
+    world.end().await;
+}
+
+#[tokio::test]
+async fn an_analyst_that_is_killed_is_replaced() {
+    let world = World::new().await;
+    let gate = world.github.hold("POST /git-upload-pack");
+    let pull = world.repo.open("A change", &fault()).await;
+    gate.reached().await;
+    let [child] = world.server.children()[..] else { panic!("one child should be fetching") };
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(child.cast_signed()), nix::sys::signal::SIGKILL).unwrap();
+    world.settle().await;
     assert_reviewed_once(&pull);
     world.end().await;
 }

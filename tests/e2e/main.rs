@@ -7,11 +7,17 @@
 mod branches;
 mod commands;
 mod dashboard;
+mod doctor;
 mod faults;
+mod forks;
+mod graphql;
 mod installations;
 mod limits;
 mod miniature;
+mod modes;
 mod reviews;
 mod setup;
+mod submodules;
 mod webhooks;
+mod workflows;
 mod world;

@@ -1,7 +1,7 @@
 //! What a pull request is told, through all that can happen to it.
 
 use github_stand_in::state::Fork;
-use github_stand_in::{Edit, Fault};
+use github_stand_in::{Edit, Fault, miniature};
 
 use crate::world::*;
 
@@ -213,20 +213,6 @@ async fn a_finding_hidden_by_a_syntax_error_does_not_count_as_fixed() {
 }
 
 #[tokio::test]
-async fn the_base_decides_how_much_is_said() {
-    let world = World::with_base(policy("mode = \"check\"\n")).await;
-    let checked = world.open(&[fault(), policy("mode = \"silent\"\n")].concat()).await;
-    assert_eq!((conclusion(&checked).as_str(), checked.said().len()), ("failure", 0));
-
-    world.repo.push("main", &policy("mode = \"silent\"\n")).await;
-    let silent = world.open(&fault()).await;
-    assert_eq!(world.command(&silent, MAINTAINER, "/cmedic fix").await, "");
-    assert!(world.repo.checks(&silent.head()).is_empty());
-    assert_has(&world.get("/").await.1, "#2 A change");
-    world.end().await;
-}
-
-#[tokio::test]
 async fn a_refused_review_or_a_locked_conversation_does_not_hold_up_the_check() {
     let world = World::new().await;
     world.github.spoil("POST /reviews", Fault::Refuse(422));
@@ -234,5 +220,26 @@ async fn a_refused_review_or_a_locked_conversation_does_not_hold_up_the_check() 
     let pull = world.open(&fault()).await;
     assert_eq!((conclusion(&pull).as_str(), pull.said().len()), ("failure", 0));
     assert_has(&pull.check().unwrap().summary, "```diff");
+    world.end().await;
+}
+
+#[tokio::test]
+async fn each_of_the_three_faults_is_explained_and_fixed() {
+    let world = World::new().await;
+    for (rule, edits, verdict, has_picture) in [
+        ("unused-link", miniature::unused_link(), "success", false),
+        ("duplicate-runtime", miniature::duplicate_runtime(), "failure", true),
+        ("lost-variable", miniature::lost_variable(), "failure", true),
+    ] {
+        let pull = world.open(&edits).await;
+        assert_eq!(conclusion(&pull), verdict, "{rule}");
+        let summary = &pull.said()[0];
+        for part in [&format!("`{rule}`"), "Configurations: ", "```diff\n", &format!("--rule {rule}`")] {
+            assert_has(summary, part);
+        }
+        assert!(!has_picture || summary.contains("```mermaid\nflowchart"), "{summary}");
+        assert_has(&world.command(&pull, MAINTAINER, "/cmedic fix").await, "Committed the fix");
+        assert_has(&pull.check().unwrap().title, "No new findings");
+    }
     world.end().await;
 }

@@ -47,6 +47,13 @@ async fn a_bare_server_registers_its_app_and_survives_a_kill() {
     eventually(PATIENCE, async || pull.check()).await.unwrap();
     assert_reviewed_once(&pull);
     assert_has(&format!("{:#}", start("second").await.err().unwrap()), "another server is using");
+    let beside = tokio::process::Command::new(BINARY)
+        .arg("mode")
+        .env_remove("DATABASE_URL")
+        .envs(environment.clone())
+        .output()
+        .await;
+    assert_has(&String::from_utf8(beside.unwrap().stdout).unwrap(), "acme/llvm-project: review");
 
     server.kill();
     let mut server = start("third").await.unwrap();

@@ -141,6 +141,24 @@ impl World {
         launch(&self.folder, "worker", &environment).await
     }
 
+    /// Runs a command with the server's settings and these, and gives its exit status and all that it printed.
+    pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> (i32, String) {
+        let mut command = tokio::process::Command::new(BINARY);
+        command.args(arguments).env_clear().envs(self.environment.clone()).envs(settings.iter().copied());
+        let output = command.output().await.unwrap();
+        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
+    /// Lets the jobs that wait to be tried again go now.
+    pub async fn hurry(&self) {
+        self.rows::<()>("update graphile_worker._private_jobs set run_at = now() where run_at > now()").await;
+    }
+
+    /// Whether the App has made a request with this in its method and path.
+    pub fn was_asked(&self, part: &str) -> bool {
+        self.github.state().requests.iter().any(|request| request.contains(part))
+    }
+
     pub fn clone_of(&self, repo: &Repo) -> PathBuf {
         self.folder.path().join(format!("data/clones/{}.git", repo.id))
     }
@@ -174,10 +192,14 @@ impl World {
         let mut connection = PgConnection::connect(&self.database_url).await.unwrap();
         let settled = async || {
             let before = self.github.is_quiet().then(|| self.github.state().deliveries.len());
-            let sql = "select attempts, last_error from graphile_worker.jobs";
+            // The queue's pauses after a failure are its own affair. Those for a rate limit are kept.
+            let sql = "with hurried as (
+                    update graphile_worker._private_jobs set run_at = now()
+                    where run_at > now() and last_error is not null and locked_at is null
+                ) select attempts, last_error from graphile_worker.jobs";
             let jobs: Vec<(i16, Option<String>)> = sqlx::query_as(sql).fetch_all(&mut connection).await.unwrap();
             assert!(
-                jobs.iter().all(|(attempts, error)| *attempts < 3 || error.is_none()),
+                jobs.iter().all(|(attempts, error)| *attempts < 8 || error.is_none()),
                 "a job keeps failing: {jobs:?}"
             );
             jobs.is_empty() && self.github.is_quiet() && before == Some(self.github.state().deliveries.len())

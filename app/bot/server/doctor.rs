@@ -7,7 +7,7 @@ use anstyle::AnsiColor;
 use anyhow::{Context, Result, ensure};
 
 use super::database::Database;
-use super::github::{self, Access, Grant, GitHub, Profile};
+use super::github::{self, Access, GitHub, Grant, Profile};
 use super::settings::{Credentials, Settings};
 
 /// A job that has waited this many seconds is not being worked on, or keeps failing.
@@ -116,7 +116,11 @@ impl Doctor {
         for it in all {
             let account = it.account();
             if it.is_suspended() {
-                self.problem("installations", &format!("{account} is suspended"), "Whoever suspended it can lift that.");
+                self.problem(
+                    "installations",
+                    &format!("{account} is suspended"),
+                    "Whoever suspended it can lift that.",
+                );
             } else if let Some((name, access)) = it.grant.lacks(&app.grant).next() {
                 let advice = "An owner of that account can accept it in the installation's settings.";
                 self.problem("installations", &format!("{account} has not accepted `{name}: {access}`"), advice);

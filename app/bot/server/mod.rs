@@ -5,10 +5,13 @@
 //! A process holds no state but caches, and any job may be killed at any point and run again.
 
 mod dashboard;
+mod database;
+mod doctor;
 mod github;
 mod http;
 mod jobs;
 mod metrics;
+mod mode;
 mod postgres;
 mod render;
 mod settings;
@@ -22,15 +25,14 @@ use std::net::TcpListener;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use database::Database;
 use github::GitHub;
 use metrics::Metrics;
-use postgres::PrivatePostgres;
 use settings::Settings;
 use store::Store;
 use workspace::Workspace;
@@ -41,6 +43,10 @@ pub enum Command {
     Serve(Settings),
     /// Run one more worker on the server's queue
     Worker(Settings),
+    /// Check the server's database, key, permissions and webhook, and say how to mend each
+    Doctor(Settings),
+    /// Show or limit how much the App says in a repository
+    Mode(mode::Args),
     /// Fetch and analyse for a worker
     #[command(hide = true)]
     Isolated(workspace::Confinement),
@@ -60,6 +66,8 @@ impl Command {
         let (settings, is_server) = match self {
             Self::Serve(settings) => (settings, true),
             Self::Worker(settings) => (settings, false),
+            Self::Doctor(settings) => return tokio::runtime::Runtime::new()?.block_on(doctor::run(settings)),
+            Self::Mode(args) => return tokio::runtime::Runtime::new()?.block_on(args.run()),
             Self::Isolated(confinement) => return confinement.serve(),
         };
         start_logging(&settings.log);
@@ -79,15 +87,8 @@ async fn run(settings: Settings, is_server: bool) -> Result<()> {
     let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address} (CMEDIC_LISTEN)"))?;
 
     // Declared before everything that uses it, so that it stops last.
-    let private_postgres;
-    let store = Store::open(match &settings.database_url {
-        Some(url) => url.expose_secret().parse().context("DATABASE_URL is not a PostgreSQL URL")?,
-        None => {
-            private_postgres = PrivatePostgres::start(&directory.join("postgres"))?;
-            private_postgres.options()
-        }
-    })
-    .await?;
+    let database = Database::own(&settings, &directory).await?;
+    let store = database.store.clone();
 
     let credentials = match credentials {
         Some(credentials) => credentials,

@@ -21,7 +21,10 @@ impl Args {
     pub async fn run(self) -> Result<()> {
         let database = Database::open(&self.settings, &self.settings.data_dir()?).await?;
         let mut all = database.store.known_repositories().await?;
-        ensure!(!all.is_empty(), "the App has no repository yet; to have new ones start silent, set CMEDIC_MODE=silent");
+        ensure!(
+            !all.is_empty(),
+            "the App has no repository yet; to have new ones start silent, set CMEDIC_MODE=silent"
+        );
         if let Some(name) = &self.repository {
             all.retain(|known| known.name.eq_ignore_ascii_case(name));
             let [known] = &mut all[..] else { bail!("the App has no repository `{name}`; `cmedic mode` lists them") };

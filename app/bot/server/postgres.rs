@@ -26,15 +26,26 @@ pub struct PrivatePostgres {
     handle: File,
     /// PostgreSQL refuses to run as root.
     user: Option<User>,
+    /// Whether we hold the lock, and so start and stop it.
+    is_ours: bool,
 }
 
 impl PrivatePostgres {
-    pub fn start(directory: &Path) -> Result<Self> {
+    pub fn own(directory: &Path) -> Result<Self> {
+        let postgres = Self::share(directory)?;
+        ensure!(postgres.is_ours, "another server is using {}", directory.display());
+        Ok(postgres)
+    }
+
+    /// Starts it, unless another process has.
+    pub fn share(directory: &Path) -> Result<Self> {
         let binaries = binaries(directory).context(NOT_INSTALLED)?;
         fs::create_dir_all(directory)?;
         fs::set_permissions(directory, Permissions::from_mode(0o700))?;
         let handle = File::open(directory)?;
-        handle.try_lock().ok().with_context(|| format!("another server is using {}", directory.display()))?;
+        if handle.try_lock().is_err() {
+            return Ok(Self { binaries, directory: directory.to_owned(), handle, user: None, is_ours: false });
+        }
         let user = match Uid::effective().is_root() {
             true => Some(User::from_name("postgres")?.or(User::from_name("nobody")?).context("no user `postgres`")?),
             false => None,
@@ -42,7 +53,7 @@ impl PrivatePostgres {
         if let Some(user) = &user {
             std::os::unix::fs::chown(directory, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
         }
-        let postgres = Self { binaries, directory: directory.to_owned(), handle, user };
+        let postgres = Self { binaries, directory: directory.to_owned(), handle, user, is_ours: true };
 
         if !directory.join("data").exists() {
             // Made under another name, so that a start which is killed leaves no half of a database.
@@ -98,7 +109,9 @@ impl PrivatePostgres {
 
 impl Drop for PrivatePostgres {
     fn drop(&mut self) {
-        self.stop();
+        if self.is_ours {
+            self.stop();
+        }
     }
 }
 

@@ -12,6 +12,8 @@ use serde::Deserialize;
 use tracing_subscriber::filter::Targets;
 use url::Url;
 
+use super::store::Ceiling;
+
 const SAVED_APP: &str = "github-app.json";
 const SAVED_KEY: &str = "github-app.pem";
 
@@ -53,6 +55,9 @@ pub struct Settings {
     #[arg(long, env = "CMEDIC_GITHUB_WEB_URL", value_name = "URL", value_parser = web_url)]
     github_web_url: Option<Url>,
 
+    /// The most that the App may say in a repository for which `cmedic mode` has set nothing
+    #[arg(long, env = "CMEDIC_MODE", value_name = "MODE", default_value = "review")]
+    pub mode: Ceiling,
     /// How many jobs this process does at once. With 0, a server only takes webhooks
     #[arg(long, env = "CMEDIC_JOBS", value_name = "COUNT", default_value_t = 2)]
     pub jobs: usize,

@@ -22,8 +22,6 @@ use super::settings::{self, Credentials, Settings};
 use super::store::Store;
 use super::{Shutdown, github, http, random_token};
 
-const MANIFEST: &str = include_str!("../../../deploy/github-app.json");
-
 struct Setup {
     token: String,
     own_url: String,
@@ -85,7 +83,7 @@ struct Offer {
 
 async fn offer(State(setup): State<Arc<Setup>>, Query(choice): Query<Offer>) -> Result<Response, Problem> {
     setup.admit(&choice.token)?;
-    let mut manifest: Value = serde_json::from_str(MANIFEST).map_err(anyhow::Error::from)?;
+    let mut manifest: Value = serde_json::from_str(github::MANIFEST).map_err(anyhow::Error::from)?;
     let webhook_url = format!("{}/webhook", setup.own_url);
     manifest["url"] = json!(setup.own_url);
     manifest["hook_attributes"]["url"] = json!(webhook_url);

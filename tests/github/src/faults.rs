@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{TimeDelta, Utc};
+use serde_json::json;
 use tokio::sync::Notify;
 
 use crate::GitHub;
@@ -28,6 +29,8 @@ pub enum Fault {
 pub enum Limit {
     Primary,
     Secondary,
+    /// A secondary limit with no header, which only its message tells from any other 403.
+    Unmarked,
 }
 
 #[derive(Clone, Default)]
@@ -98,10 +101,14 @@ impl State {
             return None;
         }
         let (kind, until) = self.limit?;
+        let exhausted =
+            |answer: Answer| answer.with("x-ratelimit-remaining", 0).with("x-ratelimit-reset", until.timestamp() + 1);
         Some(match kind {
-            Limit::Primary => Answer::error(403, "API rate limit exceeded for installation")
-                .with("x-ratelimit-remaining", 0)
-                .with("x-ratelimit-reset", until.timestamp() + 1),
+            Limit::Primary if path.ends_with("/graphql") => {
+                exhausted(Answer::json(200, json!({ "errors": [{ "type": "RATE_LIMITED", "message": "Exceeded" }] })))
+            }
+            Limit::Primary => exhausted(Answer::error(403, "API rate limit exceeded for installation")),
+            Limit::Unmarked => Answer::error(403, "You have exceeded a secondary rate limit"),
             Limit::Secondary => Answer::error(429, "You have exceeded a secondary rate limit")
                 .with("retry-after", (until - now).num_seconds().max(1)),
         })

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::http::{Answer, Call};
 
@@ -16,6 +17,8 @@ pub enum Edit {
         with: String,
     },
     Append(String, String),
+    /// Pins a submodule at this path to this commit.
+    Pin(String, String),
     /// Puts a directory here in which a dozen git objects describe a million million files.
     Bomb(String),
 }
@@ -58,6 +61,10 @@ impl Git {
         }
         git.set("refs/heads/main", &head);
         Some(git)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     fn command(&self) -> Command {
@@ -113,6 +120,10 @@ impl Git {
                     trees += &format!("M 040000 {} {path}\n", self.bomb());
                     continue;
                 }
+                Edit::Pin(path, commit) => {
+                    trees += &format!("M 160000 {commit} {path}\n");
+                    continue;
+                }
                 Edit::Write(path, contents) => (path, contents.clone()),
                 Edit::Append(path, text) => (path, (current(path) + text).into()),
                 Edit::Replace { path, find, with } => {
@@ -124,9 +135,12 @@ impl Git {
             files.insert(path, contents);
         }
         let from = parent.map(|parent| format!("from {parent}\n")).unwrap_or_default();
+        // The same change twice in one second must still be two commits.
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let count = COUNT.fetch_add(1, Ordering::Relaxed);
         let (now, length) = (chrono::Utc::now().timestamp(), message.len());
         let mut stream = format!(
-            "commit refs/scratch\nmark :1\ncommitter {author} <noreply@example.com> {now} +0000\n\
+            "commit refs/scratch\nmark :1\ncommitter {author} <{count}@example.com> {now} +0000\n\
              data {length}\n{message}\n{from}{trees}"
         )
         .into_bytes();

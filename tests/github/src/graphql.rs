@@ -53,8 +53,8 @@ fn resolve(state: &mut State, call: &Call) -> Outcome {
 }
 
 fn commit(state: &mut State, call: &Call, installation: u64) -> Outcome {
-    let input = |pointer: &str| call.text(&format!("/variables/input/{pointer}"));
-    let (name, branch) = (input("branch/repositoryNameWithOwner"), input("branch/branchName"));
+    let input = |pointer: &str| call.text(&format!("/variables/{pointer}"));
+    let (name, branch) = (input("repository"), input("branch"));
     let granted = || state.repositories.values().filter(|it| it.installation == installation);
     let is_its_branch = |base: &str, issue: &Issue| {
         let Some(pull) = &issue.pull else { return false };
@@ -71,17 +71,17 @@ fn commit(state: &mut State, call: &Call, installation: u64) -> Outcome {
     let Some(tip) = pull.map(|pull| pull.head.clone()).or_else(|| repository.git.resolve(branch)) else {
         return NOT_FOUND;
     };
-    if tip != input("expectedHeadOid") {
+    if tip != input("parent") {
         return Err(("STALE_DATA", "Expected branch to point to another commit. Pull and try again."));
     }
-    let additions = call.json["variables"]["input"]["fileChanges"]["additions"].as_array().into_iter().flatten();
+    let additions = call.json["variables"]["files"].as_array().into_iter().flatten();
     let edit = |file: &Value| {
         Some(Edit::write(file["path"].as_str()?, BASE64_STANDARD.decode(file["contents"].as_str()?).ok()?))
     };
     let Some(edits) = additions.map(edit).collect::<Option<Vec<_>>>() else {
         return Err(("UNPROCESSABLE", "Invalid Base64"));
     };
-    let message = format!("{}\n\n{}", input("message/headline"), input("message/body"));
+    let message = format!("{}\n\n{}", input("headline"), input("body"));
     let (id, oid) = (repository.id, repository.git.commit(Some(&tip), BOT, &message, &edits));
     match proposed.map(|(_, issue)| issue.number) {
         Some(number) => state.move_head(id, number, BOT, &oid),

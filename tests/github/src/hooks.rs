@@ -21,10 +21,11 @@ impl State {
         self.outbox.push(Delivery { id, guid, event: event.to_owned(), payload, status: 0, at, sent: Instant::now() });
     }
 
-    /// Emits an event about a repository, unless its installation is suspended or gone.
+    /// Emits an event about a repository, if the App subscribes to it and its installation is in force.
     pub(crate) fn announce(&mut self, repository: u64, event: &str, sender: &str, mut payload: Value) {
         let repository = &self.repositories[&repository];
-        if self.installations.get(&repository.installation).is_some_and(|it| !it.suspended) {
+        let subscribed = self.app["events"].as_array().is_some_and(|events| events.contains(&event.into()));
+        if subscribed && self.installations.get(&repository.installation).is_some_and(|it| !it.suspended) {
             payload["repository"] = shapes::repository(self, repository);
             payload["installation"] = json!({ "id": repository.installation });
             payload["sender"] = shapes::user(sender);

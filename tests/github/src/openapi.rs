@@ -33,7 +33,11 @@ pub fn check(description: &Path, call: &Call, path: &str, answer: &Answer) -> Re
         return Ok(());
     }
     let response = operation["responses"].get(answer.status.to_string()).ok_or("no such status")?;
-    let body = serde_json::from_slice(&answer.body).map_err(|error| error.to_string())?;
+    let mut body: Value = serde_json::from_slice(&answer.body).map_err(|error| error.to_string())?;
+    // The description has no way to show a deleted fork, which the live service is reported to give as null.
+    if let Some(head) = body.get_mut("head").and_then(Value::as_object_mut) {
+        head.retain(|name, value| name != "repo" || !value.is_null());
+    }
     validate(convert(document, &content(response), &body, false), &body).map_err(|why| format!("the answer: {why}"))
 }
 

@@ -12,14 +12,22 @@ pub fn user(login: &str) -> Value {
 pub fn installation(state: &State, id: u64) -> Option<Value> {
     let installation = state.installations.get(&id)?;
     let suspended_at = installation.suspended.then_some("2026-01-01T00:00:00Z");
-    Some(json!({ "id": id, "account": user(&installation.account), "suspended_at": suspended_at }))
+    let mut shown = state.app.clone();
+    if !installation.writes_contents {
+        shown["permissions"]["contents"] = "read".into();
+    }
+    (shown["id"], shown["account"], shown["suspended_at"]) =
+        (id.into(), user(&installation.account), json!(suspended_at));
+    Some(shown)
 }
 
 pub fn repository(state: &State, repository: &Repository) -> Value {
+    let closed = if repository.internal { "internal" } else { "private" };
     json!({
         "id": repository.id,
         "full_name": repository.name,
         "private": repository.private,
+        "visibility": if repository.private { closed } else { "public" },
         "default_branch": "main",
         "html_url": format!("{}/{}", state.url, repository.name),
         "clone_url": format!("{}/{}.git", state.url, repository.name),

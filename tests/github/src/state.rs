@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
 use chrono::{DateTime, Utc};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::faults::{Limit, Trap};
 use crate::git::Git;
@@ -14,6 +14,8 @@ pub struct State {
     pub url: String,
     pub api_url: String,
     pub webhook_url: String,
+    /// The App's `permissions` and `events`, at first those of its manifest.
+    pub app: Value,
     pub installations: BTreeMap<u64, Installation>,
     pub repositories: BTreeMap<u64, Repository>,
     /// Every token ever given out, with its installation and whether it still works.
@@ -41,8 +43,17 @@ pub struct State {
 
 impl State {
     pub(crate) fn new(url: String, api_url: String) -> Self {
+        let manifest: Value = serde_json::from_str(include_str!("../../../deploy/github-app.json")).expect("JSON");
+        let app = json!({ "permissions": manifest["default_permissions"], "events": manifest["default_events"] });
         // Real ids have outgrown 32 bits.
-        Self { url, api_url, visitor: crate::Repo::MAINTAINER.to_owned(), last_id: 5_000_000_000, ..Self::default() }
+        Self {
+            url,
+            api_url,
+            app,
+            visitor: crate::Repo::MAINTAINER.to_owned(),
+            last_id: 5_000_000_000,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn next_id(&mut self) -> u64 {
@@ -72,6 +83,10 @@ pub struct Repository {
     pub name: String,
     pub former_names: Vec<String>,
     pub private: bool,
+    /// Private, but open to a whole enterprise.
+    pub internal: bool,
+    /// What it is a fork of.
+    pub parent: Option<u64>,
     pub installation: u64,
     /// The logins that have write access.
     pub maintainers: Vec<String>,

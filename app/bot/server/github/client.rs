@@ -1,6 +1,7 @@
 //! JSON in and out of octocrab, which signs JWTs, renews tokens and follows redirects.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{HeaderMap, Method, Request};
@@ -21,8 +22,9 @@ pub fn segment(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
+/// Clones share one token. Those of `Octocrab` would each mint their own.
 #[derive(Clone)]
-pub struct Client(Octocrab);
+pub struct Client(Arc<Octocrab>);
 
 impl Client {
     pub fn new(base: &str, app: Option<(u64, EncodingKey)>) -> Result<Self> {
@@ -30,15 +32,15 @@ impl Client {
         if let Some((id, key)) = app {
             builder = builder.app(id.into(), key);
         }
-        Ok(Self(builder.set_connect_timeout(Some(TIMEOUT)).set_read_timeout(Some(TIMEOUT)).build()?))
+        Ok(Self(builder.set_connect_timeout(Some(TIMEOUT)).set_read_timeout(Some(TIMEOUT)).build()?.into()))
     }
 
     pub fn installation(&self, id: i64) -> Result<Self> {
-        Ok(Self(self.0.installation(id.cast_unsigned().into())?))
+        Ok(Self(self.0.installation(id.cast_unsigned().into())?.into()))
     }
 
     pub fn with_token(&self, token: SecretString) -> Result<Self> {
-        Ok(Self(self.0.user_access_token(token)?))
+        Ok(Self(self.0.user_access_token(token)?.into()))
     }
 
     pub async fn token(&self) -> Result<SecretString> {

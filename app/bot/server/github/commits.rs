@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::{Remote, Result, Sha};
 
-const COMMIT: &str =
-    "mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }";
+const COMMIT: &str = include_str!("graphql/commit.graphql");
 
 pub struct NewCommit<'a> {
     /// This repository's name, or a fork's.
@@ -23,13 +22,17 @@ impl Remote {
     pub async fn commit(&self, commit: NewCommit<'_>) -> Result<Sha> {
         let file =
             |(path, contents): &(_, Vec<u8>)| json!({ "path": path, "contents": BASE64_STANDARD.encode(contents) });
-        let input = json!({
-            "branch": { "repositoryNameWithOwner": commit.repository, "branchName": commit.branch },
-            "expectedHeadOid": commit.parent,
-            "message": { "headline": commit.headline, "body": commit.body },
-            "fileChanges": { "additions": commit.files.iter().map(file).collect::<Vec<_>>() },
+        let NewCommit { repository, branch, parent, headline, body, files } = commit;
+        let variables = json!({
+            "repository": repository,
+            "branch": branch,
+            "parent": parent,
+            "headline": headline,
+            "body": body,
+            "files": files.iter().map(file).collect::<Vec<_>>(),
         });
-        self.api.graphql(COMMIT, json!({ "input": input }), "/createCommitOnBranch/commit/oid").await
+        self.api.pace().await;
+        self.api.graphql(COMMIT, variables, "/createCommitOnBranch/commit/oid").await
     }
 
     pub async fn create_branch(&self, name: &str, commit: &Sha) -> Result<()> {

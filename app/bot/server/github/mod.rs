@@ -1,6 +1,7 @@
 //! Every request to GitHub. None is ever repeated here: a write may have gone through although its answer was lost,
 //! so only the job, which looks before it writes, may try again.
 
+mod app;
 mod checks;
 mod client;
 mod commits;
@@ -8,19 +9,18 @@ mod error;
 mod pulls;
 mod repository;
 mod sign_in;
+mod submodule;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
-use chrono::{DateTime, Utc};
 use secrecy::ExposeSecret;
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
+pub use app::{Access, Grant, MANIFEST, Profile, convert_manifest, manifest};
 pub use checks::{Action, Annotation, CheckRun, Conclusion, Verdict};
+use client::Client;
 pub use client::segment;
-use client::{Client, Pages};
 pub use commits::NewCommit;
 pub use error::{Error, Result};
 pub use pulls::{PullRequest, ReviewComment, Thread};
@@ -37,21 +37,6 @@ pub struct GitHub {
     graphql: Client,
     /// Each holds its installation's token until that expires.
     installations: Mutex<HashMap<i64, Installation>>,
-}
-
-/// One try at delivering a webhook.
-#[derive(Deserialize)]
-pub struct Attempt {
-    pub id: u64,
-    pub guid: String,
-    pub delivered_at: DateTime<Utc>,
-    pub status_code: u16,
-}
-
-#[derive(Deserialize)]
-struct InstallationState {
-    id: i64,
-    suspended_at: Option<String>,
 }
 
 impl GitHub {
@@ -73,40 +58,4 @@ impl GitHub {
         let installation = Installation::new(self.app_id, self.rest.installation(id)?, self.graphql.clone());
         Ok(known.entry(id).or_insert(installation).clone())
     }
-
-    /// Whether the installation is neither suspended nor deleted.
-    pub async fn is_active(&self, id: i64) -> Result<bool> {
-        let state = self.rest.find::<InstallationState>(&format!("/app/installations/{id}")).await?;
-        Ok(state.is_some_and(|state| state.suspended_at.is_none()))
-    }
-
-    pub async fn installation_ids(&self) -> Result<Vec<i64>> {
-        let all: Vec<InstallationState> = self.rest.pages("/app/installations?per_page=100").all(|page| page).await?;
-        Ok(all.into_iter().map(|installation| installation.id).collect())
-    }
-
-    /// Newest first.
-    pub fn attempts(&self) -> Pages<'_, Vec<Attempt>> {
-        self.rest.pages("/app/hook/deliveries?per_page=100")
-    }
-
-    pub async fn redeliver(&self, attempt: u64) -> Result<()> {
-        self.rest.post_nothing::<IgnoredAny>(&format!("/app/hook/deliveries/{attempt}/attempts")).await.map(drop)
-    }
-}
-
-/// A newly registered App. The key is saved in a file of its own.
-#[derive(Deserialize, Serialize)]
-pub struct Registration {
-    id: u64,
-    pub html_url: String,
-    #[serde(skip_serializing)]
-    pub pem: String,
-    webhook_secret: Option<String>,
-    client_id: String,
-    client_secret: String,
-}
-
-pub async fn convert_manifest(api_url: &str, code: &str) -> Result<Registration> {
-    Client::new(api_url, None)?.post_nothing(&format!("/app-manifests/{}/conversions", segment(code))).await
 }

@@ -80,13 +80,8 @@ struct Numbered {
     number: u64,
 }
 
-const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
-    pageInfo { hasNextPage endCursor }
-    nodes { id isResolved comments(first: 1) { nodes { body viewerDidAuthor } } }
-  } } }
-}";
-const RESOLVE: &str = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }";
+const THREADS: &str = include_str!("graphql/threads.graphql");
+const RESOLVE: &str = include_str!("graphql/resolve.graphql");
 
 impl Remote {
     pub async fn pull(&self, number: u64) -> Result<PullRequest> {
@@ -102,6 +97,7 @@ impl Remote {
 
     pub async fn open_pull(&self, branch: &str, title: &str, body: &str) -> Result<u64> {
         let pull = json!({ "head": branch, "base": self.repository.default_branch, "title": title, "body": body });
+        self.api.pace().await;
         Ok(self.api.rest.post::<Numbered>(&self.uri("pulls"), pull).await?.number)
     }
 
@@ -132,6 +128,7 @@ impl Remote {
 
     pub async fn comment(&self, number: u64, body: &str) -> Result<()> {
         let uri = self.uri(format!("issues/{number}/comments"));
+        self.api.pace().await;
         self.api.rest.post::<IgnoredAny>(&uri, json!({ "body": body })).await.map(drop)
     }
 
@@ -151,6 +148,7 @@ impl Remote {
         });
         let comments: Vec<_> = on_the_new_side.collect();
         let review = json!({ "commit_id": pull.head.sha, "event": "COMMENT", "body": body, "comments": comments });
+        self.api.pace().await;
         self.api.rest.post::<IgnoredAny>(&self.uri(format!("pulls/{}/reviews", pull.number)), review).await.map(drop)
     }
 

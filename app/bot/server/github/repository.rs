@@ -1,15 +1,21 @@
 //! An installation, its repositories, and what can be read of them without a clone.
 
 use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use leaky_bucket::RateLimiter;
 use secrecy::SecretString;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::client::{Client, segment};
 use super::{Error, Result};
+
+/// GitHub allows 80 new comments and the like in a minute: so many at once, and then one a second.
+const BURST: usize = 20;
 
 /// A commit's full id, which is safe in a URL, a refspec and a shell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::Type)]
@@ -57,6 +63,9 @@ pub struct Repository {
     pub default_branch: String,
     pub html_url: String,
     pub clone_url: String,
+    pub(super) visibility: Option<String>,
+    /// What it is a fork of. Lists of repositories leave this out.
+    pub parent: Option<Box<Repository>>,
 }
 
 #[derive(Deserialize)]
@@ -76,11 +85,19 @@ pub struct Installation {
     pub(super) app_id: u64,
     pub(super) rest: Client,
     graphql: Client,
+    writes: Arc<RateLimiter>,
 }
 
 impl Installation {
     pub(super) fn new(app_id: u64, rest: Client, graphql: Client) -> Self {
-        Self { app_id, rest, graphql }
+        let writes =
+            RateLimiter::builder().initial(BURST).max(BURST).refill(1).interval(Duration::from_secs(1)).build();
+        Self { app_id, rest, graphql, writes: Arc::new(writes) }
+    }
+
+    /// Waits for a turn to make something of which people are notified.
+    pub(super) async fn pace(&self) {
+        self.writes.acquire_one().await;
     }
 
     pub async fn repositories(&self) -> Result<Vec<Repository>> {
@@ -122,9 +139,36 @@ impl Remote {
         self.api.rest.token().await
     }
 
-    /// `None` if the two share no history, or either is gone.
+    /// `None` if the two share no history. One that GitHub cannot find, or not yet, is an error.
     pub async fn compare(&self, base: &str, head: &Sha) -> Result<Option<Comparison>> {
-        self.api.rest.find(&self.uri(format!("compare/{}...{head}?per_page=1", branch_path(base)))).await
+        match self.api.rest.get(&self.uri(format!("compare/{}...{head}?per_page=1", branch_path(base)))).await {
+            Err(Error::Refused { status: 404, message }) if message.contains("common ancestor") => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// `None` if the two share no history, or either is gone.
+    pub async fn merge_base(&self, base: &str, head: &Sha) -> Result<Option<Sha>> {
+        match self.compare(base, head).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            result => Ok(result?.map(|comparison| comparison.merge_base_commit.sha)),
+        }
+    }
+
+    /// The tip of the default branch of what this is a fork of, if the App may read that.
+    pub async fn parent_tip(&self) -> Result<Option<Sha>> {
+        let Some(parent) = self.repository.parent.as_deref() else { return Ok(None) };
+        match (Self { repository: parent.clone(), api: self.api.clone() }).tip(&parent.default_branch).await {
+            Err(Error::Refused { .. }) => Ok(None),
+            result => result,
+        }
+    }
+
+    pub async fn has(&self, commit: &Sha) -> Result<bool> {
+        match self.api.rest.get::<IgnoredAny>(&self.uri(format!("git/commits/{commit}"))).await {
+            Err(Error::Refused { .. }) => Ok(false),
+            result => result.map(|_| true),
+        }
     }
 
     pub async fn tip(&self, branch: &str) -> Result<Option<Sha>> {

@@ -27,7 +27,9 @@ impl Branch {
         if self.name != *default && !policy.branches.matches(&self.name) {
             return Ok(());
         }
-        let Some(tip) = scope.github.tip(&self.name).await? else { return Ok(()) };
+        let Some(tip) = scope.github.tip(&self.name).await? else {
+            return Ok(scope.store.close_branch(scope.at.repository, &self.name).await?);
+        };
         let commit = self.commit.as_ref().unwrap_or(&tip);
         let track = scope.store.save_track(scope.at.repository, &Track::new(TrackKind::Branch, &self.name)).await?;
         let mut run = match scope.store.latest_run(track).await? {
@@ -47,6 +49,5 @@ impl Branch {
 }
 
 async fn follows(scope: &Scope<'_>, commit: &Sha, run: &Run) -> Result<bool> {
-    let comparison = scope.github.compare(run.head_sha.as_str(), commit).await?;
-    Ok(comparison.is_some_and(|comparison| comparison.merge_base_commit.sha == run.head_sha))
+    Ok(scope.github.merge_base(run.head_sha.as_str(), commit).await?.as_ref() == Some(&run.head_sha))
 }

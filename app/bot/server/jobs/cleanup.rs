@@ -1,7 +1,6 @@
 //! Opens one pull request that fixes a rule's old findings on the default branch.
 
 use anyhow::Result;
-use cmedic_analysis::Push;
 
 use super::{Command, Scope, fix};
 use crate::server::github::{self, NewCommit};
@@ -23,8 +22,9 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
     let head = started.clone().filter(|_| !committed).unwrap_or(tip);
 
     let only = Some((rule.to_owned(), paths.to_vec()));
-    let upstream = scope.upstream(&scope.policy(head.as_str()).await?, &head).await?;
-    let report = match scope.work(&Analyse { head: head.clone(), base: None, upstream, only }).await? {
+    let policy = scope.policy(head.as_str()).await?;
+    let upstream = scope.upstream(&policy, &head).await?;
+    let report = match scope.work(&Analyse { upstream, only, ..Analyse::new(&head) }).await? {
         Err(Failure::Lasting(why)) => return Ok(Reply::Failed(why)),
         result => result?,
     };
@@ -35,11 +35,11 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
         return Ok(Reply::NothingToFix);
     }
     let (patched, made) = fix::combine(scope, &head, &findings).await?;
-    if report.policy.push == Push::Never {
-        return Ok(Reply::Patch { obstacle: Obstacle::Policy, patch: patched.patch });
+    if let Some(obstacle) = fix::ban(scope, &policy) {
+        return Ok(Reply::Patch { obstacle, patch: patched.patch });
     }
 
-    let (headline, body) = render::commit_message(&made, &command.request, report.policy.trailer.as_deref());
+    let (headline, body) = render::commit_message(&made, &command.request, policy.trailer.as_deref());
     let propose = async {
         if started.is_none() {
             github.create_branch(&branch, &head).await?;

@@ -27,7 +27,8 @@ impl Command {
     pub(super) async fn run(&self, scope: &Scope<'_>) -> Result<()> {
         let pull = if self.on_pull { Some(scope.github.pull(self.number).await?) } else { None };
         let base = pull.as_ref().map_or(&scope.github.repository.default_branch, |pull| &pull.base.branch);
-        if scope.policy(base).await?.mode == Mode::Silent {
+        let mode = scope.policy(base).await?.mode;
+        if mode == Mode::Silent {
             return Ok(());
         }
         let said = scope.github.comments(self.number).await?;
@@ -51,6 +52,10 @@ impl Command {
             // The new check run is the answer.
             (Order::Recheck, _) => return review(scope, self.number, Some(&self.request)).await.map(drop),
         };
+        // The commit and its check run are answer enough where comments are not wanted.
+        if mode == Mode::Check && matches!(reply, Reply::Committed { .. }) {
+            return Ok(());
+        }
         // A stranger is answered once on each page, so that none can use up the installation's rate limit.
         let marker = Marker::reply(&if trusted { self.request.clone() } else { format!("stranger-{}", self.actor) });
         if !has_said(&marker) {

@@ -15,15 +15,25 @@ use crate::server::render::{self, Marker, Story};
 const MOST_THREADS: usize = 20;
 
 pub async fn update(scope: &Scope<'_>, pull: &PullRequest, story: &Story<'_>) -> Result<()> {
-    if story.outcome.has_history {
+    if !story.outcome.has_history && story.run.error.is_none() {
+        return Ok(());
+    }
+    let threads = async {
         let threads = scope.github.threads(pull.number).await?;
         let still_open = resolve(scope, &threads, story).await?;
-        unless_refused(suggest(scope, pull, &threads, story, MOST_THREADS.saturating_sub(still_open)).await)?;
+        suggest(scope, pull, &threads, story, MOST_THREADS.saturating_sub(still_open)).await
+    };
+    let summary = async { Ok(unless_refused(summarise(scope, pull, story).await)?) };
+    and_then(unless_refused(threads.await).map_err(Into::into), summary).await
+}
+
+/// Takes the next step even if the last failed, and then reports either failure. GitHub can fail for good on one
+/// request, such as for the diff of a huge change, and that must not hold back the rest. A rate limit does.
+pub async fn and_then(last: Result<()>, next: impl Future<Output = Result<()>>) -> Result<()> {
+    match last {
+        Err(error) if matches!(error.downcast_ref(), Some(github::Error::RateLimited(_))) => Err(error),
+        last => next.await.and(last),
     }
-    if story.outcome.has_history || story.run.error.is_some() {
-        unless_refused(summarise(scope, pull, story).await)?;
-    }
-    Ok(())
 }
 
 /// A conversation may be locked, a line may have left the diff, and a permission may be withheld. None of that may
@@ -39,13 +49,13 @@ pub fn unless_refused(result: github::Result<()>) -> github::Result<()> {
 }
 
 /// Resolves the threads of findings that are fixed or ignored, and counts those that remain.
-async fn resolve(scope: &Scope<'_>, threads: &[Thread], story: &Story<'_>) -> Result<usize> {
+async fn resolve(scope: &Scope<'_>, threads: &[Thread], story: &Story<'_>) -> github::Result<usize> {
     let settled = story.outcome.mended.iter().chain(story.outcome.ignored.iter().map(|it| &it.fingerprint));
     let settled: Vec<_> = settled.map(|fingerprint| Marker::finding(fingerprint)).collect();
     let open = threads.iter().filter(|thread| !thread.resolved);
     let (done, remaining): (Vec<_>, Vec<_>) = open.partition(|it| settled.iter().any(|marker| marker.starts(&it.body)));
     let resolving = async {
-        for thread in done {
+        for thread in done.into_iter().filter(|_| scope.writes_contents) {
             scope.github.resolve(thread).await?;
         }
         Ok(())

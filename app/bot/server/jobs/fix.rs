@@ -9,6 +9,7 @@ use super::review::{Reviewed, review};
 use super::{Command, Scope};
 use crate::server::github::{self, NewCommit, Sha};
 use crate::server::render::{self, Obstacle, Reply};
+use crate::server::store::Outcome;
 use crate::server::workspace::{Combine, Patched};
 
 const UNASKED: &str = "push-safe";
@@ -24,7 +25,7 @@ pub async fn asked(
     let Reviewed { run, outcome, .. } = &reviewed;
     // An earlier try may have committed, and died before it could say so.
     if render::request_of(&scope.github.message(&run.head_sha).await?) == Some(&command.request) {
-        return Ok(Reply::Committed { commit: run.head_sha.clone(), left: outcome.report.findings.len() });
+        return Ok(Reply::Committed { commit: run.head_sha.clone(), left: left(outcome, &[]) });
     }
     if head.is_some_and(|head| *head != run.head_sha) {
         return Ok(Reply::Moved);
@@ -89,24 +90,35 @@ async fn commit(
     };
     let (headline, body) = render::commit_message(&made, request, policy.trailer.as_deref());
     let (branch, parent, files) = (&pull.head.branch, &run.head_sha, &patched.files);
+    scope.store.mark_pushed(run, made.iter().map(|it| it.fingerprint.as_str()).collect()).await?;
     match scope.github.commit(NewCommit { repository, branch, parent, headline: &headline, body: &body, files }).await {
-        Ok(commit) => {
-            scope.store.mark_pushed(run.track_id, made.iter().map(|it| it.fingerprint.as_str()).collect()).await?;
-            Ok(Reply::Committed { commit, left: outcome.report.findings.len() - made.len() })
+        Ok(commit) => Ok(Reply::Committed { commit, left: left(outcome, &made) }),
+        Err(github::Error::Refused { status, message }) => {
+            scope.store.unmark_pushed(run).await?;
+            Ok(if status == 409 { Reply::Moved } else { offer(Obstacle::Refused(message)) })
         }
-        Err(github::Error::Refused { status: 409, .. }) => Ok(Reply::Moved),
-        Err(github::Error::Refused { message, .. }) => Ok(offer(Obstacle::Refused(message))),
         Err(error) => Err(error.into()),
     }
+}
+
+/// How many of the change's own findings are not among those fixed.
+fn left(outcome: &Outcome, fixed: &[&Finding]) -> usize {
+    let is_fixed = |finding: &Finding| fixed.iter().any(|it| it.fingerprint == finding.fingerprint);
+    outcome.report.findings.iter().filter(|it| !it.inherited && !is_fixed(it)).count()
+}
+
+/// What keeps us from committing anywhere in the repository.
+pub fn ban(scope: &Scope<'_>, policy: &Policy) -> Option<Obstacle> {
+    (policy.push == Push::Never).then_some(Obstacle::Policy).or((!scope.writes_contents).then_some(Obstacle::ReadOnly))
 }
 
 /// The repository that holds the branch, if we should write to it for someone with this access.
 fn destination<'a>(scope: &Scope<'_>, reviewed: &'a Reviewed, writes: bool) -> Result<&'a str, Obstacle> {
     let Reviewed { pull, policy, .. } = reviewed;
+    ban(scope, policy).map_or(Ok(()), Err)?;
     let head = pull.head.repo.as_ref().ok_or(Obstacle::ClosedFork)?;
     let is_fork = head.id != scope.at.repository;
     match () {
-        () if policy.push == Push::Never => Err(Obstacle::Policy),
         () if is_fork && !pull.maintainer_can_modify => Err(Obstacle::ClosedFork),
         // Anyone can propose one of the repository's own branches, and so be the author.
         () if !is_fork && (!writes || is_long_lived(scope, policy, &pull.head.branch)) => Err(Obstacle::SharedBranch),

@@ -33,8 +33,11 @@ impl Installation {
 
 pub(super) async fn sync(app: &App, id: i64) -> Result<Vec<Repository>> {
     let asked = app.store.now().await?;
-    let active = app.github.is_active(id).await?;
-    let repositories = if active { app.github.installation(id)?.repositories().await? } else { Vec::new() };
+    let mut repositories = Vec::new();
+    if let Some(state) = app.github.active_installation(id).await? {
+        app.store.save_installation(id, state.writes_contents()).await?;
+        repositories = app.github.installation(id)?.repositories().await?;
+    }
     app.store.save_repositories(id, &repositories, asked).await?;
     Ok(repositories)
 }

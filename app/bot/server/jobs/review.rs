@@ -52,11 +52,11 @@ pub async fn review(scope: &Scope<'_>, number: u64, request: Option<&str>) -> Re
         return scope.enqueue(Job::Review(Review { at: scope.at, number })).await.map(|()| None);
     }
     let outcome = scope.store.outcome(&run).await?;
-    let story = Story { run: &run, outcome: &outcome, link: scope.link(track), can_fix: policy.push != Push::Never };
-    if policy.mode == Mode::Review && !pull.draft {
-        conversation::update(scope, &pull, &story).await?;
-    }
-    scope.publish(&run, check, &story.verdict()).await?;
+    let can_fix = policy.push != Push::Never && scope.writes_contents;
+    let story = Story { run: &run, outcome: &outcome, link: scope.link(track), can_fix };
+    let speaks = policy.mode == Mode::Review && !pull.draft;
+    let said = if speaks { conversation::update(scope, &pull, &story).await } else { Ok(()) };
+    conversation::and_then(said, scope.publish(&run, check, &story.verdict())).await?;
     Ok(Some(Reviewed { pull, policy, run, outcome }))
 }
 

@@ -1,10 +1,10 @@
 //! The steps that every kind of run shares. Each picks up where a killed job left off.
 
 use anyhow::Result;
-use cmedic_analysis::Policy;
+use cmedic_analysis::{Policy, Report};
 
 use super::Scope;
-use crate::server::github::{CheckRun, Verdict};
+use crate::server::github::{self, CheckRun, Verdict};
 use crate::server::render;
 use crate::server::store::{Run, RunState};
 use crate::server::workspace::{Analyse, Failure};
@@ -21,10 +21,7 @@ impl Scope<'_> {
         let base = run.base_sha.clone().zip(run.merge_base_sha.clone());
         let result = match (&run.base_ref, &base) {
             (Some(_), None) => Err(Failure::Lasting("the change shares no history with its base".to_owned())),
-            _ => {
-                let upstream = self.upstream(policy, &run.head_sha).await?;
-                self.work(&Analyse { head: run.head_sha.clone(), base, upstream, only: None }).await?
-            }
+            _ => self.report(run, policy, Analyse { base, ..Analyse::new(&run.head_sha) }).await?,
         };
         match result {
             Ok(report) => self.store.finish_run(run, report).await?,
@@ -38,6 +35,25 @@ impl Scope<'_> {
             }
         }
         Ok(())
+    }
+
+    async fn report(&self, run: &Run, policy: &Policy, task: Analyse) -> Result<Result<Report, Failure>> {
+        // Comparing a fork with its upstream is slow, and most changes have no finding to excuse.
+        if self.has_upstream(policy) && task.base.is_some() {
+            match self.work(&Analyse { fixes: false, ..task.clone() }).await? {
+                Ok(report) if !report.findings.is_empty() => {}
+                result => return Ok(result),
+            }
+        }
+        let upstream = match self.upstream(policy, &task.head).await {
+            // GitHub gives up on a comparison that takes it too long, and would go on doing so.
+            Err(error @ github::Error::Unavailable(_)) if self.store.count_failure(run).await? > 1 => {
+                tracing::warn!(%error, "going on without upstream");
+                None
+            }
+            result => result?,
+        };
+        self.work(&Analyse { upstream, ..task }).await
     }
 
     /// The check run that waits for this run's verdict, unless that has been given.

@@ -22,8 +22,9 @@ pub(super) async fn run(app: &App) -> Result<()> {
 
     // The backstop for a repository that was made private, or removed, by an event which never came.
     if app.store.watermark("installations").await?.is_none_or(|synced| now - synced > RESYNC_INTERVAL) {
-        let ids = [app.github.installation_ids().await?, app.store.installations_in_use().await?].concat();
-        for id in BTreeSet::from_iter(ids) {
+        let mut ids: BTreeSet<_> = app.github.installations().await?.iter().map(|it| it.id).collect();
+        ids.extend(app.store.known_repositories().await?.iter().map(|it| it.installation_id));
+        for id in ids {
             app.store.enqueue(Job::Installation(Installation { id, catch_up: false }).entry()).await?;
         }
         app.store.prune().await?;

@@ -38,7 +38,7 @@ impl TaskHandler for Queued {
         let Shared(app) = context.get_ext().expect("the worker was built with it");
         let (job, attempt, start) = (self.job, *context.job().attempts(), Instant::now());
         let span = tracing::info_span!("job", key = job.entry().key, attempt);
-        let result = attempt_once(app, &job, attempt).instrument(span.clone()).await;
+        let result = attempt_once(app, &job).instrument(span.clone()).await;
         let outcome = result.as_ref().map_or("failed", |outcome| *outcome);
         span.in_scope(|| match &result {
             Ok(_) => tracing::info!(outcome, seconds = start.elapsed().as_secs_f64(), "job ended"),
@@ -50,32 +50,33 @@ impl TaskHandler for Queued {
     }
 }
 
-async fn attempt_once(app: &App, job: &Job, attempt: i16) -> Result<&'static str> {
+async fn attempt_once(app: &App, job: &Job) -> Result<&'static str> {
     let postpone = async |until: DateTime<Utc>| {
         app.store.enqueue(Entry { run_at: Some(until), ..job.entry() }).await?;
         Ok("postponed")
     };
-    let Some(installation) = job.installation() else { return job.run(app).await.map(|()| "done") };
-    if let Some(until) = app.store.paused_until(installation).await? {
+    let soon = || Utc::now() + TimeDelta::seconds(1);
+    if let Some(installation) = job.installation()
+        && let Some(until) = app.store.paused_until(installation).await?
+    {
         return postpone(until).await;
     }
-    let Err(error) = job.run(app).await else { return Ok("done") };
-    match error.downcast_ref() {
-        Some(github::Error::RateLimited(Some(until))) => {
-            // Our clock may be ahead of GitHub's.
-            let until = (*until).max(Utc::now() + TimeDelta::seconds(1));
-            tracing::warn!(%until, "pausing the installation for GitHub's rate limit");
-            app.store.pause(installation, until).await?;
-            postpone(until).await
-        }
-        Some(github::Error::RateLimited(None)) => {
-            // With no time given, GitHub asks for a minute's pause that grows with each further refusal.
-            let pause = TimeDelta::minutes(1 << (attempt.clamp(1, 7) - 1));
-            app.store.pause(installation, Utc::now() + pause).await?;
-            Err(error)
-        }
-        _ => Err(error),
-    }
+    let result = match job.entry().lane {
+        None => job.run(app).await,
+        Some(lane) => match app.store.take_turn(&lane).await? {
+            Some(turn) => turn.during(job.run(app)).await?,
+            None => return postpone(soon()).await,
+        },
+    };
+    let Err(error) = result else { return Ok("done") };
+    let (Some(github::Error::RateLimited(until)), Some(installation)) = (error.downcast_ref(), job.installation())
+    else {
+        return Err(error);
+    };
+    // Our clock may be ahead of GitHub's.
+    let until = app.store.pause(installation, until.map(|until| until.max(soon()))).await?;
+    tracing::warn!(%until, "pausing the installation for GitHub's rate limit");
+    postpone(until).await
 }
 
 pub(in crate::server) async fn work(app: &Arc<App>, shutdown: Shutdown) -> Result<()> {
@@ -116,7 +117,7 @@ async fn schedule_upkeep(app: Arc<App>) {
     loop {
         let round = async {
             app.store.enqueue(Job::Upkeep.entry()).await?;
-            app.workspace.tidy(Some(app.store.repositories_in_use().await?)).await
+            app.workspace.tidy(Some(app.store.known_repositories().await?.iter().map(|it| it.id).collect())).await
         };
         if let Err(error) = round.await {
             tracing::warn!(error = format!("{error:#}"), "could not start the upkeep");

@@ -80,7 +80,7 @@ impl Story<'_> {
             body += "The fix goes beyond these lines, so its patch is in the summary comment.";
         }
         if it.fix.is_some() && self.can_fix {
-            body += &format!(" To commit it, write `/cmedic fix {}` in the conversation.", short_name(&it.fingerprint));
+            body += &format!(" To commit it, reply `/cmedic fix {}`.", short_name(&it.fingerprint));
         }
         Some(ReviewComment { path, start_line: None, line, body })
     }

@@ -42,6 +42,7 @@ pub enum Reply {
 /// Why a fix was not committed.
 pub enum Obstacle {
     Policy,
+    ReadOnly,
     ClosedFork,
     SharedBranch,
     Refused(String),
@@ -81,6 +82,7 @@ impl Reply {
 fn offer(obstacle: &Obstacle, patch: &str) -> String {
     let why = match obstacle {
         Obstacle::Policy => "`.cmedic.toml` says `push = \"never\"`".to_owned(),
+        Obstacle::ReadOnly => "the App has read-only access to this repository's contents".to_owned(),
         Obstacle::ClosedFork => "the branch is in a fork that does not allow edits by maintainers".to_owned(),
         Obstacle::SharedBranch => "the branch is one that the repository shares, not the pull request's own".to_owned(),
         Obstacle::Refused(message) => format!("GitHub refused the commit ({})", prose(message)),

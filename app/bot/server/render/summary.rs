@@ -106,7 +106,6 @@ impl Story<'_> {
             code(&file.path) + &setting.unwrap_or_default()
         });
         let fixed = report.fixed.iter().map(|it| format!("{} {}", code(&it.rule), prose(&it.message)));
-        let inherited = report.findings.iter().filter(|it| it.inherited);
 
         aside("Not evaluated, so findings may be missing".into(), gaps(false), false);
         aside(
@@ -118,10 +117,25 @@ impl Story<'_> {
         let conflicts = report.conflicts.iter().map(|path| code(path)).collect();
         aside("Compared with the merge base, since these conflict with the base branch".into(), conflicts, false);
         aside(format!("✅ This change fixes {}", count(report.fixed.len(), "old finding")), fixed.collect(), false);
-        aside("Inherited from upstream".into(), inherited.map(finding::line).collect(), true);
         aside("Ignored by a maintainer".into(), self.outcome.ignored.iter().map(finding::line).collect(), true);
         aside("Not evaluated, here or on the base".into(), gaps(true), true);
-        text
+        text + &self.inherited()
+    }
+
+    /// Upstream's findings, each with its patch while there is room.
+    fn inherited(&self) -> String {
+        let mut rest = self.outcome.report.findings.iter().filter(|it| it.inherited).peekable();
+        let (total, mut text) = (rest.clone().count(), String::new());
+        let with_patch = |it: &Finding| {
+            let patch = it.fix.as_ref().map(|fix| format!("To send upstream:\n\n{}\n", block("diff", &fix.patch)));
+            format!("{}\n\n{}", finding::line(it), patch.unwrap_or_default())
+        };
+        while let Some(section) = rest.peek().map(|it| with_patch(it)).filter(|it| text.len() + it.len() < 3 * ASIDE) {
+            text += &section;
+            rest.next();
+        }
+        text += &list(rest.collect::<Vec<_>>().into_iter().map(finding::line), ASIDE);
+        if total == 0 { text } else { details(&format!("Inherited from upstream: {}", count(total, "finding")), &text) }
     }
 
     fn footer(&self) -> String {

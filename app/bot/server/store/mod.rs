@@ -1,6 +1,7 @@
 //! All SQL. The schema and its reasons are in `migrations/`.
 
 mod findings;
+mod lanes;
 mod pages;
 mod queue;
 mod repositories;
@@ -17,6 +18,7 @@ use sqlx::{Connection, PgConnection};
 pub use findings::Outcome;
 pub use pages::{FindingRow, RepositoryCard};
 pub use queue::{Backlog, Delivery, Entry, TASK};
+pub use repositories::{Ceiling, Known};
 pub use runs::{Base, Run, RunState, Track, TrackKind, TrackState};
 
 type Result<T> = sqlx::Result<T>;
@@ -25,11 +27,12 @@ type Result<T> = sqlx::Result<T>;
 pub struct Store(PgPool);
 
 impl Store {
-    /// Connects, and brings the schema up to date.
-    pub async fn open(options: PgConnectOptions) -> anyhow::Result<Self> {
+    /// Connects, and brings the schema up to date. Each of the `jobs` that run at once keeps a connection.
+    pub async fn open(options: PgConnectOptions, jobs: usize) -> anyhow::Result<Self> {
         // A pool would hide the reason for a failure behind its timeout.
         let mut first = PgConnection::connect_with(&options).await.context("cannot connect to PostgreSQL")?;
-        let pool = PgPoolOptions::new().max_connections(12).acquire_timeout(Duration::from_secs(5));
+        let pool =
+            PgPoolOptions::new().max_connections(10 + u32::try_from(jobs)?).acquire_timeout(Duration::from_secs(5));
         let store = Self(pool.connect_lazy_with(options));
         // Held until `first` closes, so that processes which start together migrate the queue one by one.
         sqlx::query("select pg_advisory_lock(hashtext('cmedic migrations'))").execute(&mut first).await?;

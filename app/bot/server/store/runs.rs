@@ -75,6 +75,11 @@ impl Store {
         query.bind(text(&track.title)).bind(&track.author).bind(track.state).fetch_one(&self.0).await
     }
 
+    pub async fn close_branch(&self, repository: i64, name: &str) -> Result<()> {
+        let sql = "update tracks set state = 'closed' where repository_id = $1 and kind = 'branch' and name = $2";
+        sqlx::query(sql).bind(repository).bind(text(name)).execute(&self.0).await.map(drop)
+    }
+
     pub async fn track(&self, id: i64) -> Result<Track> {
         sqlx::query_as("select * from tracks where id = $1").bind(id).fetch_one(&self.0).await
     }

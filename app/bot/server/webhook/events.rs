@@ -62,15 +62,18 @@ fn job(at: Address, event: &str, action: &str, guid: &str, json: &[u8]) -> serde
         }
         ("push", _) => {
             let PushEvent { reference, after, deleted } = parse(json)?;
-            let name = reference.strip_prefix("refs/heads/").filter(|_| !deleted);
-            name.map(|name| Job::Branch(Branch { at, name: name.to_owned(), commit: Some(after) }))
+            let (name, commit) = (reference.strip_prefix("refs/heads/"), Some(after).filter(|_| !deleted));
+            name.map(|name| Job::Branch(Branch { at, name: name.to_owned(), commit }))
         }
-        ("issue_comment", "created") => {
+        ("issue_comment" | "pull_request_review_comment", "created") => {
+            let on_diff = event != "issue_comment";
             let CommentEvent { issue, comment } = parse(json)?;
             // Bots give no orders, so two of them can never keep each other talking.
             let order = Order::parse(&comment.body.unwrap_or_default());
             order.zip(comment.user.filter(|user| user.kind != "Bot")).map(|(order, user)| {
-                let (request, on_pull) = (format!("comment-{}", comment.id), issue.pull_request.is_some());
+                // The two kinds of comment are numbered apart.
+                let request = format!("{}-{}", if on_diff { "reply" } else { "comment" }, comment.id);
+                let on_pull = on_diff || issue.pull_request.is_some();
                 Job::Command(Command { at, number: issue.number, on_pull, actor: user.login, request, order })
             })
         }
@@ -111,6 +114,7 @@ struct PushEvent {
 
 #[derive(Deserialize)]
 struct CommentEvent {
+    #[serde(alias = "pull_request")]
     issue: Issue,
     comment: Comment,
 }

@@ -23,6 +23,11 @@ pub struct Fetch {
     pub most_bytes: u64,
 }
 
+/// Whether a commit has been fetched. Nothing here packs references, so each is a file.
+pub fn has(clone: &Path, commit: &Sha) -> bool {
+    clone.join(format!("{PREFIX}{commit}")).exists()
+}
+
 impl Fetch {
     pub fn perform(&self, clone: &Path) -> Result<(), Failure> {
         // Of two shallow fetches at once, one loses its entry in the file `shallow`.
@@ -31,9 +36,9 @@ impl Fetch {
         remove_partial_packs(clone);
         let too_large = Cell::new(false);
         self.fetch(clone, &too_large).map_err(|error| {
-            use ErrorClass::{Callback, Http, Indexer, Net, Ssl};
+            use ErrorClass::{Callback, Http, Net, Ssl};
             let message = error.message().to_owned();
-            let on_the_way = matches!(error.class(), Callback | Http | Indexer | Net | Ssl)
+            let on_the_way = matches!(error.class(), Callback | Http | Net | Ssl)
                 || matches!(error.code(), ErrorCode::Auth | ErrorCode::Eof | ErrorCode::Timeout)
                 || message.contains("failed to connect");
             match (too_large.get(), on_the_way) {

@@ -1,180 +1,159 @@
-//! A worker's disk: one bare, shallow clone for each repository, and the analysis cache.
+//! Fetches what a task needs, and has a child process do it.
 //!
-//! All of it can be fetched or worked out again, so whatever is damaged or over budget is simply thrown away.
-//! Processes may share it. A clone is used under a shared lock, and removed only under the exclusive one.
+//! All that is on a worker's disk can be fetched or worked out again, so whatever is damaged or over budget is simply
+//! thrown away.
 
+mod clones;
 mod fetch;
 mod isolation;
+mod submodules;
 mod tasks;
 
-use std::fs::{self, File};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 use secrecy::ExposeSecret;
-use tokio::task::spawn_blocking;
+use serde::de::DeserializeOwned;
 
+use clones::{Clones, Generation, Lease};
 use isolation::Child;
 pub use isolation::{Confinement, Failure};
 use tasks::Any;
 pub use tasks::{Analyse, Combine, Patched, Task};
 
-use super::github::Remote;
+use super::github::{Remote, Sha};
 use super::metrics::Metrics;
 use super::settings::Settings;
 
-/// Each fetch adds a pack and its index, and reads slow down as they pile up.
-const MOST_FILES: usize = 4_000;
 /// The cache gets one part in so many of the disk budget.
 const CACHE_SHARE: u64 = 10;
 
-#[derive(Clone)]
 pub struct Workspace {
-    clones: PathBuf,
-    clone_budget: u64,
+    clones: Clones,
     /// For every child, but for its `clone`.
     confinement: Confinement,
     fetch_timeout: Duration,
     analysis_timeout: Duration,
-    /// The children that wait for a task, the longest idle first, each with the clone that it has read.
-    idle: Arc<Mutex<Vec<(Generation, Child)>>>,
+    /// The longest idle first.
+    idle: Mutex<Vec<Analyst>>,
     most_idle: usize,
 }
 
-/// Tells a clone from an earlier one of the same repository, of which a child may still hold parts.
-type Generation = (i64, Option<SystemTime>);
+/// A child, with the clones that it has read. The first is the one that it serves.
+struct Analyst {
+    child: Child,
+    read: Vec<Generation>,
+}
+
+/// One try at a task.
+struct Attempt<'a> {
+    workspace: &'a Workspace,
+    metrics: &'a Metrics,
+    /// The repository's own clone, then those of its submodules.
+    leases: Vec<Lease>,
+    analyst: Option<Analyst>,
+}
 
 type Done<T> = Result<Result<<T as Task>::Output, Failure>>;
 
 impl Workspace {
     pub fn new(directory: &Path, settings: &Settings) -> Result<Self> {
-        let clones = directory.join("clones");
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&clones)?;
         let (budget, memory_mb) = (settings.disk_budget_mb.saturating_mul(1_000_000), settings.memory_limit_mb);
         let cache = std::env::var_os("CMEDIC_CACHE_DIR").map_or_else(|| directory.join("cache"), PathBuf::from);
         Ok(Self {
-            clones,
-            clone_budget: budget - budget / CACHE_SHARE,
+            clones: Clones::new(directory.join("clones"), budget - budget / CACHE_SHARE)?,
             confinement: Confinement { clone: PathBuf::new(), cache, cache_bytes: budget / CACHE_SHARE, memory_mb },
             fetch_timeout: Duration::from_secs(settings.fetch_timeout),
             analysis_timeout: Duration::from_secs(settings.analysis_timeout),
-            idle: Arc::default(),
+            idle: Mutex::default(),
             most_idle: settings.jobs,
         })
     }
 
-    /// Fetches the commits that a task needs, and does it. A clone that proves damaged is fetched afresh, once.
+    /// Clones that prove damaged are fetched afresh, once.
     pub async fn run<T: Task>(&self, remote: &Remote, task: &T, metrics: &Metrics) -> Done<T> {
-        let result = self.try_once(remote, task, metrics).await?;
-        let Err(Failure::Damaged(why)) = result else { return Ok(result) };
-        tracing::warn!(why, "discarding a damaged clone");
-        let (workspace, id) = (self.clone(), remote.repository.id);
-        spawn_blocking(move || {
-            let lock = workspace.lock_file(id)?;
-            lock.lock()?;
-            workspace.remove(id)
-        })
-        .await??;
-        self.try_once(remote, task, metrics).await
-    }
-
-    async fn try_once<T: Task>(&self, remote: &Remote, task: &T, metrics: &Metrics) -> Done<T> {
-        let (workspace, id) = (self.clone(), remote.repository.id);
-        let in_use = spawn_blocking(move || {
-            let lock = workspace.lock_file(id)?;
-            lock.lock_shared()?;
-            lock.set_modified(SystemTime::now()).map(|()| lock)
-        })
-        .await??;
-        let fetch = Any::Fetch(fetch::Fetch {
-            url: remote.repository.clone_url.clone(),
-            token: remote.token().await?.expose_secret().to_owned(),
-            commits: task.commits(),
-            most_bytes: self.clone_budget,
-        });
-        // The child that is given the token reads no file of the repository, and ends with the fetch.
-        let confinement = Confinement { clone: self.path(id), ..self.confinement.clone() };
-        let fetching = Child::start(&confinement)?.ask::<()>(&fetch, self.fetch_timeout);
-        let result = match metrics.time(fetch.name(), fetching).await.map(drop) {
-            Err(failure) => Err(failure),
-            Ok(()) => {
-                let generation = (id, fs::metadata(self.path(id).join("config")).and_then(|it| it.modified()).ok());
-                let child = self.take_idle(generation).map_or_else(|| Child::start(&confinement), Ok)?;
-                let task = task.clone().into();
-                metrics.time(task.name(), child.ask(&task, self.analysis_timeout)).await.map(|(output, child)| {
-                    self.idle().extend(child.map(|child| (generation, child)));
-                    output
-                })
+        let mut may_discard = true;
+        loop {
+            let mut attempt = Attempt { workspace: self, metrics, leases: Vec::new(), analyst: None };
+            let result = attempt.run(remote, task).await;
+            self.idle().extend(attempt.analyst);
+            let used: Vec<_> = attempt.leases.into_iter().map(|lease| lease.path).collect();
+            match result.map_or_else(|error| error.downcast::<Failure>().map(Err), |output| Ok(Ok(output))) {
+                Ok(Err(Failure::Damaged(why))) if std::mem::take(&mut may_discard) => {
+                    tracing::warn!(why, "discarding a damaged clone");
+                    for clone in used {
+                        clones::discard(clone).await?;
+                    }
+                }
+                result => return self.tidy(None).await.and(result),
             }
-        };
-        drop(in_use);
-        self.tidy(None).await?;
-        Ok(result)
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<(Generation, Child)>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Where there is none for this clone, it makes room for a new one.
-    fn take_idle(&self, wanted: Generation) -> Option<Child> {
-        let mut idle = self.idle();
-        idle.retain_mut(|(_, child)| child.is_alive());
-        let found = idle.iter().rposition(|(generation, _)| *generation == wanted).map(|index| idle.remove(index).1);
-        let excess = (idle.len() + 1).saturating_sub(self.most_idle).min(idle.len());
-        idle.drain(..excess);
-        found
-    }
-
-    /// The caller holds the exclusive lock.
-    fn remove(&self, repository: i64) -> std::io::Result<()> {
-        self.idle().retain(|((id, _), _)| *id != repository);
-        match fs::remove_dir_all(self.path(repository)) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            result => result,
         }
     }
 
-    /// Removes the least recently used clones beyond the budget, and those of repositories that are not `wanted`.
+    /// Keeps the disk within its budget. With `wanted`, the clones of all other repositories go too.
     pub async fn tidy(&self, wanted: Option<Vec<i64>>) -> Result<()> {
-        let workspace = self.clone();
-        spawn_blocking(move || workspace.evict(wanted.as_deref())).await?
-    }
-
-    fn evict(&self, wanted: Option<&[i64]>) -> Result<()> {
-        let mut clones = Vec::new();
-        for entry in fs::read_dir(&self.clones)? {
-            let name = entry?.file_name();
-            if let Some(id) = name.to_str().and_then(|name| name.strip_suffix(".git")?.parse().ok()) {
-                let lock = self.lock_file(id)?;
-                clones.push((lock.metadata()?.modified()?, id, lock));
-            }
-        }
-        clones.sort_by_key(|(used, ..)| std::cmp::Reverse(*used));
-        let mut kept = 0;
-        for (_, id, lock) in clones {
-            let files = walkdir::WalkDir::new(self.path(id)).into_iter().flatten().flat_map(|file| file.metadata());
-            let (count, bytes) = files.fold((0, 0), |(count, bytes), file| (count + 1, bytes + file.len()));
-            let unwanted = wanted.is_some_and(|wanted| !wanted.contains(&id));
-            if (unwanted || kept + bytes > self.clone_budget || count > MOST_FILES) && lock.try_lock().is_ok() {
-                tracing::info!(repository = id, bytes, "removing a clone");
-                self.remove(id)?;
-            } else {
-                kept += bytes;
-            }
-        }
+        self.clones.tidy(wanted).await?;
+        drop(self.idle());
         Ok(())
     }
 
-    fn path(&self, repository: i64) -> PathBuf {
-        self.clones.join(format!("{repository}.git"))
+    /// The analysts that wait for a task. One that has read a clone which is gone would keep its space in use.
+    fn idle(&self) -> MutexGuard<'_, Vec<Analyst>> {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        idle.retain_mut(|it| it.child.is_alive() && it.read.iter().all(Generation::is_current));
+        idle
     }
 
-    /// Its time of modification is when the clone was last used.
-    fn lock_file(&self, repository: i64) -> std::io::Result<File> {
-        File::options().create(true).append(true).open(self.path(repository).with_extension("lock"))
+    /// One that has served this clone, or else a new one, for which it makes room.
+    fn analyst(&self, clone: &Path) -> Result<Analyst> {
+        let mut idle = self.idle();
+        let found = idle.iter().rposition(|it| it.read[0].path == clone).map(|index| idle.remove(index));
+        let excess = (idle.len() + 1).saturating_sub(self.most_idle).min(idle.len());
+        idle.drain(..excess);
+        found.map_or_else(|| Ok(Analyst { child: self.child(clone)?, read: Vec::new() }), Ok)
+    }
+
+    fn child(&self, clone: &Path) -> std::io::Result<Child> {
+        Child::start(&Confinement { clone: clone.to_owned(), ..self.confinement.clone() })
+    }
+}
+
+impl Attempt<'_> {
+    async fn run<T: Task>(&mut self, remote: &Remote, task: &T) -> Result<T::Output> {
+        let clone = self.lease(&remote.repository.id.to_string()).await?;
+        self.fetch(remote, &clone, task.commits()).await?;
+        let submodules = if T::READS_SUBMODULES { self.submodules(remote, task.commits()).await? } else { Vec::new() };
+        self.ask(task.clone().into_any(submodules)).await
+    }
+
+    async fn lease(&mut self, name: &str) -> Result<PathBuf> {
+        let lease = self.workspace.clones.lease(name).await?;
+        Ok(self.leases.push_mut(lease).path.clone())
+    }
+
+    /// The child that is given the token reads no file of the repository, and ends with the fetch.
+    async fn fetch(&self, remote: &Remote, clone: &Path, commits: Vec<Sha>) -> Result<()> {
+        if commits.iter().all(|commit| fetch::has(clone, commit)) {
+            return Ok(());
+        }
+        let (url, token) = (remote.repository.clone_url.clone(), remote.token().await?.expose_secret().to_owned());
+        let fetch = Any::Fetch(fetch::Fetch { url, token, commits, most_bytes: self.workspace.clones.budget });
+        let fetching = self.workspace.child(clone)?.ask::<()>(&fetch, self.workspace.fetch_timeout);
+        Ok(self.metrics.time(fetch.name(), fetching).await.map(drop)?)
+    }
+
+    async fn ask<T: DeserializeOwned>(&mut self, task: Any) -> Result<T> {
+        let Analyst { child, mut read } =
+            self.analyst.take().map_or_else(|| self.workspace.analyst(&self.leases[0].path), Ok)?;
+        for generation in self.leases.iter().map(|lease| Generation::of(&lease.path)) {
+            if !read.contains(&generation) {
+                read.push(generation);
+            }
+        }
+        let (output, child) = self.metrics.time(task.name(), child.ask(&task, self.workspace.analysis_timeout)).await?;
+        self.analyst = child.map(|child| Analyst { child, read });
+        Ok(output)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cmedic_analysis::{Analyzer, Base, Error, Fix, Fixes, Report, Request};
+use cmedic_analysis::{Analyzer, Base, Error, Fix, Fixes, Gap, Report, Request};
 use cmedic_tree::Repository;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,18 +10,22 @@ use serde_json::{Value, json};
 
 use super::Failure;
 use super::fetch::Fetch;
+use super::submodules::{self, Submodule};
 use crate::server::github::Sha;
 
-pub trait Task: Clone + Into<Any> {
+pub trait Task: Clone {
     type Output: DeserializeOwned;
+    const READS_SUBMODULES: bool;
 
     fn commits(&self) -> Vec<Sha>;
+    fn into_any(self, submodules: Vec<Submodule>) -> Any;
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Any {
     Fetch(Fetch),
-    Analyse(Analyse),
+    Pins(Vec<Sha>),
+    Analyse(Analyse, Vec<Submodule>),
     Combine(Combine),
 }
 
@@ -29,7 +33,8 @@ impl Any {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Fetch(_) => "fetch",
-            Self::Analyse(_) => "analysis",
+            Self::Pins(_) => "reading",
+            Self::Analyse(..) => "analysis",
             Self::Combine(_) => "patching",
         }
     }
@@ -37,7 +42,8 @@ impl Any {
     pub fn perform(self, clone: &Path, analyzer: &Analyzer) -> Result<Value, Failure> {
         Ok(match self {
             Self::Fetch(task) => json!(task.perform(clone)?),
-            Self::Analyse(task) => json!(task.perform(clone, analyzer)?),
+            Self::Pins(commits) => json!(submodules::pins(clone, &commits).map_err(Error::from)?),
+            Self::Analyse(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
             Self::Combine(task) => json!(task.perform(clone)?),
         })
     }
@@ -63,32 +69,54 @@ pub struct Analyse {
     pub upstream: Option<Sha>,
     /// For a cleanup: one rule and some paths, with a fix for every finding that can have one.
     pub only: Option<(String, Vec<String>)>,
+    /// Whether to work out patches.
+    pub fixes: bool,
 }
 
 impl Task for Analyse {
     type Output = Report;
+    const READS_SUBMODULES: bool = true;
 
     fn commits(&self) -> Vec<Sha> {
         let base = self.base.iter().flat_map(|(tip, merge_base)| [tip, merge_base]);
         base.chain(&self.upstream).chain([&self.head]).cloned().collect()
     }
-}
 
-impl From<Analyse> for Any {
-    fn from(task: Analyse) -> Self {
-        Self::Analyse(task)
+    fn into_any(self, submodules: Vec<Submodule>) -> Any {
+        Any::Analyse(self, submodules)
     }
 }
 
 impl Analyse {
-    fn perform(self, clone: &Path, analyzer: &Analyzer) -> Result<Report, Error> {
+    /// The whole of one commit.
+    pub fn new(head: &Sha) -> Self {
+        Self { head: head.clone(), base: None, upstream: None, only: None, fixes: true }
+    }
+
+    /// A submodule that was not fetched is mentioned only where something went wrong, since the build may not use it.
+    fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Report, Failure> {
+        let excuses: Vec<_> = submodules::excuses(&self.head, submodules).collect();
+        match self.analyse(clone, submodules, analyzer).map_err(Failure::from) {
+            Err(Failure::Lasting(why)) => Err(Failure::Lasting([vec![why], excuses].concat().join("; "))),
+            Ok(mut report) if !report.incomplete.is_empty() || report.stopped().next().is_some() => {
+                let in_base = report.incomplete.iter().all(|gap| gap.in_base);
+                let gap = |message| Gap { message, location: None, configurations: Vec::new(), in_base };
+                report.incomplete.extend(excuses.into_iter().map(gap));
+                Ok(report)
+            }
+            result => result,
+        }
+    }
+
+    fn analyse(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Report, Error> {
         let repository = Repository::open(clone)?;
-        let tree = |commit: &Sha| repository.tree(commit.as_str());
+        let tree = |commit: &Sha| submodules::tree(&repository, commit, submodules);
         let head = tree(&self.head)?;
         let base = self.base.map(|(tip, merge_base)| Ok::<_, Error>((tree(&tip)?, tree(&merge_base)?))).transpose()?;
         let upstream = self.upstream.as_ref().map(tree).transpose()?;
         let mut request = Request { upstream: upstream.as_ref(), ..Request::new(&head) };
         request.base = base.as_ref().map(|(tip, merge_base)| Base { tip, merge_base });
+        request.fixes = if self.fixes { Fixes::Usual } else { Fixes::None };
         if let Some((rule, paths)) = self.only {
             (request.rules, request.paths, request.fixes) = (vec![rule], paths, Fixes::All);
         }
@@ -113,15 +141,14 @@ pub struct Patched {
 
 impl Task for Combine {
     type Output = Patched;
+    const READS_SUBMODULES: bool = false;
 
     fn commits(&self) -> Vec<Sha> {
         vec![self.head.clone()]
     }
-}
 
-impl From<Combine> for Any {
-    fn from(task: Combine) -> Self {
-        Self::Combine(task)
+    fn into_any(self, _: Vec<Submodule>) -> Any {
+        Any::Combine(self)
     }
 }
 

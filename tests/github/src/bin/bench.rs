@@ -1,12 +1,16 @@
 //! Benchmarks of the whole service. The stand-in, PostgreSQL and the load share the machine with it.
 
+use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use github_stand_in::{Edit, Process, signature};
+use anyhow::{Context, Result, ensure};
+use github_stand_in::{Edit, Process, miniature, signature};
 
-use crate::Stage;
+use crate::{Stage, llvm};
 
+/// The base moves on after so many pull requests.
+const MERGE_EVERY: usize = 25;
 /// The size of a real `pull_request` payload.
 const PAYLOAD_BYTES: usize = 25_000;
 
@@ -30,26 +34,55 @@ fn memory(server: &Process, field: &str) -> u64 {
     processes.filter_map(|id| Process::status(id, field)).sum::<u64>() * 1024 / 1_000_000
 }
 
-pub async fn pulls(stage: &Stage, count: usize) -> Result<()> {
+/// Configures the four default builds, one after another. It writes nothing in the checkout.
+fn real_cmake(checkout: &Path) -> Result<f64> {
+    let projects = ["bolt", "clang", "clang-tools-extra", "flang", "lld", "lldb", "mlir", "polly"];
+    let projects: Vec<_> = projects.into_iter().filter(|name| checkout.join(name).exists()).collect();
+    let cross = ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=x86_64"];
+    let mut seconds = 0.0;
+    for defines in [&[][..], &["-DBUILD_SHARED_LIBS=ON"], &["-DLLVM_LINK_LLVM_DYLIB=ON"], &cross] {
+        let (build, start, mut cmake) = (tempfile::tempdir()?, Instant::now(), Command::new("cmake"));
+        cmake.arg("-S").arg(checkout.join("llvm")).arg("-B").arg(build.path()).args(defines);
+        cmake.args(["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-DMLIR_ENABLE_BINDINGS_PYTHON=ON"]);
+        let output = cmake.arg(format!("-DLLVM_ENABLE_PROJECTS={}", projects.join(";"))).output().context("cmake")?;
+        ensure!(output.status.success(), "CMake failed:\n{}", String::from_utf8_lossy(&output.stderr));
+        seconds += start.elapsed().as_secs_f64();
+    }
+    Ok(seconds)
+}
+
+/// With a checkout in `compare`, real CMake is timed on it first.
+pub async fn pulls(stage: &Stage, count: usize, compare: Option<&Path>) -> Result<()> {
+    let cmake = compare.map(real_cmake).transpose()?;
+    cmake.inspect(|seconds| println!("real CMake, four configurations: {seconds:.1} s"));
     let (_, cold) = stage.reviewed(&stage.repo.open("First", &cmake_change(0)).await).await?;
     println!("first pull request, with the fetch and no cache: {:.2} s", cold.as_secs_f64());
-    let (mut times, mut peak) = ([Vec::new(), Vec::new()], 0);
+    let fault = if stage.is_miniature { miniature::duplicate_runtime() } else { llvm::duplicate_runtime() };
+    let (mut times, mut peak) = ([Vec::new(), Vec::new(), Vec::new()], 0);
     for number in 1..=count {
-        let edits = if number % 2 == 0 { cmake_change(number) } else { cxx_change(number) };
+        let kind = number % times.len();
+        let edits = match kind {
+            0 => cmake_change(number),
+            1 => cxx_change(number),
+            _ => [fault.clone(), cmake_change(number)].concat(),
+        };
         let (check, time) = stage.reviewed(&stage.repo.open("Benchmark", &edits).await).await?;
-        ensure!(check.conclusion.as_deref() != Some("failure"), "a harmless change failed: {}", check.summary);
-        times[number % 2].push(time);
+        let failed = check.conclusion.as_deref() == Some("failure");
+        ensure!(failed == (kind == 2) && check.actions.is_empty() != failed, "a wrong review: {}", check.summary);
+        times[kind].push(time);
         peak = peak.max(memory(&stage.server, "VmHWM"));
+        if number % MERGE_EVERY == 0 {
+            stage.repo.push("main", &[cmake_change(count + number), cxx_change(count + number)].concat()).await;
+            stage.idle().await?;
+        }
         if number % count.div_ceil(10) == 0 {
             println!("after {number:>4}: {:>5} MB in use, {peak:>5} MB at most", memory(&stage.server, "VmRSS"));
         }
     }
-    for (kind, times) in ["a CMake change", "a C++ change"].into_iter().zip(&mut times) {
-        println!(
-            "webhook to review of {kind}: median {:.2} s, p95 {:.2} s",
-            percentile(times, 50),
-            percentile(times, 95)
-        );
+    for (kind, times) in ["a CMake change", "a C++ change", "a fault, with its patch"].into_iter().zip(&mut times) {
+        let (median, p95) = (percentile(times, 50), percentile(times, 95));
+        let ratio = cmake.map(|cmake| format!(", 1/{:.0} of real CMake", cmake / median)).unwrap_or_default();
+        println!("webhook to review of {kind}: median {median:.2} s{ratio}; p95 {p95:.2} s");
     }
     for step in ["fetch", "analysis"] {
         let metric = async |part| stage.metric(&format!("cmedic_duration_seconds_{part}{{step=\"{step}\"}}")).await;

@@ -36,6 +36,9 @@ enum Command {
         checkout: Option<PathBuf>,
         #[arg(long, default_value_t = 200)]
         count: usize,
+        /// Time real CMake too, which needs what LLVM and MLIR's Python bindings need to configure
+        #[arg(long)]
+        cmake: bool,
     },
     /// Send webhooks at a fixed rate while analyses run
     Webhooks {
@@ -114,7 +117,10 @@ async fn main() -> Result<()> {
     let work = async {
         match command {
             Command::Demo { once, .. } => demo::run(&stage, once).await,
-            Command::Pulls { count, .. } => bench::pulls(&stage, count).await,
+            Command::Pulls { count, cmake, checkout } => {
+                let tree = checkout.unwrap_or_else(miniature::directory);
+                bench::pulls(&stage, count, cmake.then_some(&tree)).await
+            }
             Command::Webhooks { rate, seconds, .. } => bench::webhooks(&stage, rate, seconds).await,
         }
     };

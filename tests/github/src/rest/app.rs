@@ -26,6 +26,12 @@ pub fn answer(state: &mut State, call: &Call, segments: &[&str]) -> Outcome {
     }
     auth::app(call)?;
     match (call.method.as_str(), &segments[1..]) {
+        ("GET", []) => {
+            let mut app = state.app.clone();
+            app["html_url"] = format!("{}/apps/cmedic", state.url).into();
+            Ok(Answer::json(200, app))
+        }
+        ("GET", ["hook", "config"]) => Ok(Answer::json(200, json!({ "url": state.webhook_url, "secret": "********" }))),
         ("GET", ["installations"]) => {
             let all = state.installations.keys().filter_map(|id| shapes::installation(state, *id)).collect();
             Ok(page(state, call, all, Value::Array))
@@ -63,7 +69,11 @@ fn attempt(delivery: &Delivery) -> Value {
         "guid": delivery.guid,
         "delivered_at": delivery.at.to_rfc3339_opts(SecondsFormat::Secs, true),
         "event": delivery.event,
-        "status": if (200..300).contains(&delivery.status) { "OK" } else { "failed to connect to host" },
+        "status": match delivery.status {
+            0 => "failed to connect to host".to_owned(),
+            200..300 => "OK".to_owned(),
+            status => format!("Invalid HTTP Response: {status}"),
+        },
         "status_code": delivery.status,
     })
 }

@@ -51,7 +51,13 @@ pub fn answer(state: &mut State, call: &Call, path: &str) -> Outcome {
     }
     let id = repository.id;
     match rest {
-        [] => Ok(Answer::json(200, shapes::repository(state, repository))),
+        [] => {
+            let mut shown = shapes::repository(state, repository);
+            if let Some(parent) = repository.parent {
+                shown["parent"] = shapes::repository(state, &state.repositories[&parent]);
+            }
+            Ok(Answer::json(200, shown))
+        }
         ["check-runs", ..] | ["commits", _, "check-runs"] => checks::answer(state, call, id, rest),
         ["pulls" | "issues", ..] => pulls::answer(state, call, id, rest),
         _ => contents::answer(state, call, id, rest),

@@ -1,15 +1,15 @@
-//! What people do on GitHub. Each action changes the state, then delivers its events.
+//! What people do to a repository. Each action changes the state, then delivers its events.
 
 use std::path::Path;
 
 use serde_json::json;
 
 use crate::git::Git;
-use crate::state::{CheckRun, Installation, Issue, PullRequest, Repository, State, Thread};
-use crate::{BOT, Edit, GitHub, shapes};
+use crate::state::{CheckRun, Installation, Issue, PullRequest, Repository, State};
+use crate::{Edit, GitHub, Pull, shapes};
 
 impl GitHub {
-    async fn act<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
+    pub(crate) async fn act<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
         let result = action(&mut self.state());
         self.flush().await;
         result
@@ -28,6 +28,13 @@ impl GitHub {
         Some(self.add(name, Git::borrow(path, checkout)?))
     }
 
+    /// A fork, which can reach every commit of its parent, as all the repositories of one network can.
+    pub fn fork(&self, name: &str, parent: &Repo) -> Repo {
+        let fork = self.import(name, parent.git.path()).expect("the parent has a commit");
+        fork.with(|repository| repository.parent = Some(parent.id));
+        fork
+    }
+
     fn add(&self, name: &str, git: Git) -> Repo {
         let mut state = self.state();
         let (id, installation) = (state.next_id(), installation_for(&mut state, name));
@@ -36,6 +43,8 @@ impl GitHub {
             name: name.to_owned(),
             former_names: Vec::new(),
             private: false,
+            internal: false,
+            parent: None,
             installation,
             maintainers: vec![Repo::MAINTAINER.to_owned()],
             issues: Vec::new(),
@@ -57,8 +66,8 @@ fn installation_for(state: &mut State, repository: &str) -> u64 {
 
 #[derive(Clone)]
 pub struct Repo {
-    github: GitHub,
-    git: Git,
+    pub(crate) github: GitHub,
+    pub(crate) git: Git,
     pub id: u64,
 }
 
@@ -86,6 +95,20 @@ impl Repo {
         let commit = self.git.commit(Some(&parent), Self::MAINTAINER, &format!("Change {branch}"), edits);
         self.github.act(|state| state.move_branch(self.id, branch, Self::MAINTAINER, &commit)).await;
         commit
+    }
+
+    pub async fn delete(&self, branch: &str) {
+        let reference = format!("refs/heads/{branch}");
+        self.git.text(&["update-ref", "-d", &reference]).expect("a branch");
+        let payload = json!({ "ref": reference, "after": "0".repeat(40), "deleted": true });
+        self.github.act(|state| state.announce(self.id, "push", Self::MAINTAINER, payload)).await;
+    }
+
+    /// Proposes to merge a commit, such as the parent's tip, into `main`.
+    pub async fn open_merge(&self, commit: &str) -> Pull {
+        let (base, branch) = ("main".to_owned(), format!("merge-{commit}"));
+        let (base_sha, head) = (self.tip(&base), self.git.merge(&base, commit));
+        self.add("Merge upstream", Some(PullRequest { base, base_sha, branch, head, ..PullRequest::default() })).await
     }
 
     pub async fn open(&self, title: &str, edits: &[Edit]) -> Pull {
@@ -116,7 +139,7 @@ impl Repo {
         Pull { repo: self.clone(), number }
     }
 
-    /// Acts on the installation: `created`, `suspend`, `unsuspend` or `deleted`.
+    /// Acts on the installation: `created`, `new_permissions_accepted`, `suspend`, `unsuspend` or `deleted`.
     pub async fn installation(&self, action: &str) {
         let act = |state: &mut State| {
             let id = state.repository(self.id).installation;
@@ -164,113 +187,5 @@ impl Repo {
         let about = if event == "check_run" { shapes::check_run(check) } else { json!({ "head_sha": check.head }) };
         let payload = json!({ "action": "rerequested", event: about });
         self.github.act(|state| state.announce(self.id, event, who, payload)).await;
-    }
-}
-
-/// A pull request, or an issue where only its conversation is used.
-#[derive(Clone)]
-pub struct Pull {
-    pub repo: Repo,
-    pub number: u64,
-}
-
-impl Pull {
-    pub fn issue(&self) -> Issue {
-        self.repo.with(|repository| repository.issue(self.number).expect("an issue").clone())
-    }
-
-    pub fn state(&self) -> PullRequest {
-        self.issue().pull.expect("a pull request")
-    }
-
-    pub fn head(&self) -> String {
-        self.state().head
-    }
-
-    pub fn message(&self) -> String {
-        self.repo.git.text(&["log", "-1", "--format=%B", &self.head()]).expect("a commit")
-    }
-
-    /// The newest check run on the head, once it is complete.
-    pub fn check(&self) -> Option<CheckRun> {
-        self.repo.checks(&self.head()).pop().filter(|check| check.conclusion.is_some())
-    }
-
-    /// What the App has said in the conversation.
-    pub fn said(&self) -> Vec<String> {
-        self.issue().comments.into_iter().filter(|it| it.author == BOT).map(|it| it.body).collect()
-    }
-
-    pub async fn push(&self, edits: &[Edit]) {
-        self.commit_onto(&self.head(), "Address the review", edits).await;
-    }
-
-    /// Replaces the branch with one commit on the base's tip, as a rebase does.
-    pub async fn force_push(&self, edits: &[Edit]) {
-        self.commit_onto(&self.repo.tip(&self.state().base), "Start again", edits).await;
-    }
-
-    async fn commit_onto(&self, parent: &str, message: &str, edits: &[Edit]) {
-        let commit = self.repo.git.commit(Some(parent), Repo::CONTRIBUTOR, message, edits);
-        self.repo.github.act(|state| state.move_head(self.repo.id, self.number, Repo::CONTRIBUTOR, &commit)).await;
-    }
-
-    /// Presses "Commit suggestion".
-    pub async fn accept(&self, thread: &Thread) {
-        let mut block = thread.body.lines().skip_while(|line| !line.ends_with("```suggestion"));
-        let fence = block.next().expect("a suggestion").trim_end_matches("suggestion");
-        let text = String::from_utf8(self.repo.read(&self.head(), &thread.path)).expect("a text file");
-        let mut lines: Vec<_> = text.lines().collect();
-        lines.splice(thread.first_line - 1..thread.last_line, block.take_while(|line| *line != fence));
-        self.push(&[Edit::write(&thread.path, lines.join("\n") + "\n")]).await;
-    }
-
-    pub async fn comment(&self, who: &str, body: &str) {
-        self.repo.github.act(|state| state.add_comment(self.repo.id, self.number, who, body)).await;
-    }
-
-    async fn change(&self, payload: serde_json::Value, change: impl FnOnce(&mut bool, &mut PullRequest)) {
-        let act = |state: &mut State| {
-            let issue = state.repository(self.repo.id).issue(self.number).expect("an issue");
-            change(&mut issue.closed, issue.pull.as_mut().expect("a pull request"));
-            state.announce_pull(self.repo.id, self.number, Repo::CONTRIBUTOR, payload);
-        };
-        self.repo.github.act(act).await;
-    }
-
-    pub async fn close(&self) {
-        self.change(json!({ "action": "closed" }), |closed, _| *closed = true).await;
-    }
-
-    pub async fn reopen(&self) {
-        self.change(json!({ "action": "reopened" }), |closed, _| *closed = false).await;
-    }
-
-    pub async fn mark_ready(&self) {
-        self.change(json!({ "action": "ready_for_review" }), |_, pull| pull.draft = false).await;
-    }
-
-    pub async fn retarget(&self, base: &str) {
-        let payload = json!({ "action": "edited", "changes": { "base": { "ref": { "from": self.state().base } } } });
-        self.change(payload, |_, pull| pull.base = base.to_owned()).await;
-    }
-
-    pub async fn merge(&self) {
-        let base = self.state().base;
-        let commit = self.repo.git.merge(&base, &self.head());
-        self.change(json!({ "action": "closed" }), |closed, pull| (*closed, pull.merged) = (true, true)).await;
-        self.repo.github.act(|state| state.move_branch(self.repo.id, &base, Repo::MAINTAINER, &commit)).await;
-    }
-
-    /// Puts it in the merge queue, and gives the commit that the queue wants checked.
-    pub async fn enqueue(&self) -> String {
-        let base = self.state().base;
-        let (tip, commit) = (self.repo.tip(&base), self.repo.git.merge(&base, &self.head()));
-        let reference = format!("refs/heads/gh-readonly-queue/{base}/pr-{}-{tip}", self.number);
-        self.repo.git.set(&reference, &commit);
-        let group = json!({ "head_sha": commit, "head_ref": reference, "base_sha": tip });
-        let payload = json!({ "action": "checks_requested", "merge_group": group });
-        self.repo.github.act(|state| state.announce(self.repo.id, "merge_group", Repo::MAINTAINER, payload)).await;
-        commit
     }
 }
