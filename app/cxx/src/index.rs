@@ -171,8 +171,8 @@ impl Index {
     }
 
     /// The files that the sources reach, themselves included.
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.paths.iter().map(|path| &**path)
+    pub fn files(&self) -> impl Iterator<Item = &Text> {
+        self.paths.iter()
     }
 
     /// The files that are made during the build and included, each with its [`GeneratedInclude::file`].

@@ -151,7 +151,7 @@ impl<'a> Reuse<'a> {
             Earlier {
                 snapshot,
                 by_identity: snapshot.units.iter().map(|basis| basis.identity).zip(0..).collect(),
-                files: snapshot.index.files().map(|path| file_ids.get(path).copied()).collect(),
+                files: snapshot.index.files().map(|path| file_ids.get(&**path).copied()).collect(),
                 units: snapshot.units.iter().map(|basis| unit_ids.get(&basis.identity).copied()).collect(),
             }
         });

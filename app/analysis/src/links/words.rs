@@ -63,7 +63,7 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
         let lists =
             source.calls().iter().rev().filter(|call| call.span.end <= end && matches!(&*call.name, "set" | "list"));
         let mut words = lists.flat_map(|call| call.words.iter().skip(call.leading_words()));
-        if let Some(word) = words.find(|word| word.unquoted() != &*link.name && spells(word.unquoted())) {
+        if let Some(word) = words.find(|word| spells(word.unquoted()) && is_prefix(&link.name, word.unquoted())) {
             return Ok(Some(source.locate(word.span.clone())));
         }
         directory = path::parent(directory);
@@ -72,6 +72,13 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
         }
         (source, end) = (snapshot.source(&path::child(directory, "CMakeLists.txt"))?, usize::MAX);
     }
+}
+
+/// Whether what `name` has before `word` could be a project's prefix: `LLVM` is, and `MLIRTosaTest` is not.
+fn is_prefix(name: &str, word: &str) -> bool {
+    let prefix = &name[..name.len() - word.len()];
+    !prefix.is_empty()
+        && !prefix.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }
 
 fn ends_with(name: &str, word: &str) -> bool {

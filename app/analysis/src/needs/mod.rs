@@ -6,17 +6,17 @@ mod order;
 mod project;
 mod removal;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cmedic_cmake::Platform;
 use cmedic_cmake::model::{Target, TargetId, TargetKind};
-use cmedic_cxx::{Index, Indexer, Need, Place, Registration, Symbol, UnitId};
+use cmedic_cxx::{Index, Indexer, Need, Place, Registration, Symbol, Text, UnitId};
 use cmedic_tree::path;
 pub use linking::Linking;
 pub use order::Order;
 use rayon::prelude::*;
 pub use removal::{Loss, Wants};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Error;
 use crate::finding::{Location, Related};
@@ -26,9 +26,15 @@ use crate::source::is_cmake_file;
 pub struct Needs {
     pub index: Arc<Index>,
     /// For each sound build, by name.
-    linkings: Vec<(String, Linking)>,
+    builds: Vec<(String, Joined)>,
+    files: OnceLock<FxHashSet<Text>>,
     /// For each unit that keeps a registry, something that is registered in it.
     registries: FxHashMap<UnitId, Registration>,
+}
+
+struct Joined {
+    linking: Linking,
+    order: OnceLock<Order>,
 }
 
 /// Whether the index might read a file, for [`Rule::reads`](crate::rules::Rule). Anything can be included, in principle.
@@ -44,10 +50,11 @@ impl Needs {
             let (project, units) = project::describe(&builds);
             let indexer = snapshot.analyzer.memo().get(|| Ok(Indexer::new(snapshot.analyzer.cache().clone())))?;
             let index = indexer.index(&snapshot.tree, &project)?;
-            let linkings = builds.par_iter().zip(units).map(|(build, units)| {
-                Ok((build.name().to_owned(), Linking::new(build, index.clone(), units, project.units.len())?))
+            let joined = builds.par_iter().zip(units).map(|(build, units)| {
+                let linking = Linking::new(build, index.clone(), units, project.units.len())?;
+                Ok((build.name().to_owned(), Joined { linking, order: OnceLock::new() }))
             });
-            let linkings = linkings.collect::<Result<_, Error>>()?;
+            let builds = joined.collect::<Result<_, Error>>()?;
             let mut registries = FxHashMap::default();
             for registration in (0..project.units.len() as u32).flat_map(|unit| &index.unit(UnitId(unit)).registrations)
             {
@@ -56,19 +63,26 @@ impl Needs {
                     .iter()
                     .for_each(|&unit| _ = registries.entry(unit).or_insert_with(|| registration.clone()));
             }
-            Ok(Self { index, linkings, registries })
+            Ok(Self { index, builds, files: OnceLock::new(), registries })
         })
     }
 
     /// `build` must be one of the snapshot's sound builds.
+    fn joined(&self, build: &Build) -> &Joined {
+        &self.builds.iter().find(|(name, _)| name == build.name()).expect("every sound build is joined").1
+    }
+
     pub fn linking(&self, build: &Build) -> &Linking {
-        let found = self.linkings.iter().find(|(name, _)| name == build.name());
-        &found.expect("every sound build has its linking").1
+        &self.joined(build).linking
+    }
+
+    pub fn order(&self, build: &Build) -> &Order {
+        self.joined(build).order.get_or_init(|| Order::new(build, &self.index))
     }
 
     /// Whether some source is, or includes, this file.
     pub fn reaches(&self, file: &str) -> bool {
-        self.index.files().any(|reached| reached == file)
+        self.files.get_or_init(|| self.index.files().cloned().collect()).contains(file)
     }
 
     /// Whether the library's own objects register anything at start-up, such as an option or a pass, or keep the

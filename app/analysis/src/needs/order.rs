@@ -4,17 +4,16 @@
 //! through links of any visibility, `add_dependencies`, object libraries and the commands' own dependencies.
 
 use cmedic_cmake::model::{CustomCommandId, TargetId};
-use cmedic_cxx::GeneratedInclude;
+use cmedic_cxx::{GeneratedInclude, Index};
 use fixedbitset::FixedBitSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::Needs;
 use crate::snapshot::Build;
 
-pub struct Order<'a> {
-    build: &'a Build,
+pub struct Order {
+    targets: usize,
     /// By the index's number for a generated file: its command, and its bit in the sets below.
     producers: FxHashMap<u32, (CustomCommandId, usize)>,
     /// Targets, then commands, each with an edge to what it waits for.
@@ -24,8 +23,8 @@ pub struct Order<'a> {
     done: Vec<FixedBitSet>,
 }
 
-impl<'a> Order<'a> {
-    pub fn new(build: &'a Build, needs: &Needs) -> Self {
+impl Order {
+    pub(super) fn new(build: &Build, index: &Index) -> Self {
         let model = &build.model;
         let command_node = |command: usize| NodeIndex::new(model.targets.len() + command);
         let commands = || model.custom_commands.iter().enumerate();
@@ -48,7 +47,7 @@ impl<'a> Order<'a> {
         }
 
         let (mut producers, mut bits) = (FxHashMap::default(), FxHashMap::default());
-        for (file, path) in needs.index.generated_files() {
+        for (file, path) in index.generated_files() {
             if let Some(&command) = by_output.get(path) {
                 let count = bits.len();
                 producers.insert(
@@ -68,7 +67,7 @@ impl<'a> Order<'a> {
             members.iter().for_each(|member| component[member.index()] = done.len());
             done.push(set);
         }
-        Self { build, producers, waits, component, done }
+        Self { targets: model.targets.len(), producers, waits, component, done }
     }
 
     fn is_done(&self, node: NodeIndex, bit: usize) -> bool {
@@ -91,11 +90,16 @@ impl<'a> Order<'a> {
         bits.any(|bit| !rest.contains(bit) && self.is_done(target_node(target), bit))
     }
 
+    /// Lower for a target than for any that waits for it, outside a cycle.
+    pub fn rank(&self, target: TargetId) -> usize {
+        self.component[target.0 as usize]
+    }
+
     /// The targets that are built before this one, nearest first.
     pub fn predecessors(&self, target: TargetId) -> impl Iterator<Item = TargetId> {
         let mut search = petgraph::visit::Bfs::new(&self.waits, target_node(target));
         let nodes = std::iter::from_fn(move || search.next(&self.waits)).skip(1);
-        nodes.filter(|node| node.index() < self.build.model.targets.len()).map(|node| TargetId(node.index() as u32))
+        nodes.filter(|node| node.index() < self.targets).map(|node| TargetId(node.index() as u32))
     }
 }
 

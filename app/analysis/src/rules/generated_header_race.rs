@@ -42,15 +42,17 @@ because a library they depend on does are part of the same finding.
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let needs = Needs::of(snapshot)?;
     snapshot.each_sound_build(|build| {
-        let (model, order) = (&build.model, Order::new(build, &needs));
-        let races = races(build, &needs, &order);
+        let (model, order) = (&build.model, needs.order(build));
+        let races = races(build, &needs, order);
         let mut effects = Vec::new();
         for (&(compiler, generator), include) in &races {
-            let lowest = order.predecessors(compiler).filter(|&other| races.contains_key(&(other, generator))).last();
+            let has_race = |&other: &TargetId| races.contains_key(&(other, generator));
+            let lowest = order.predecessors(compiler).filter(has_race).min_by_key(|&other| order.rank(other));
             let (owner, root) = (build.graph().owner(compiler), build.graph().owner(lowest.unwrap_or(compiler)));
             let (name, subject) = (&*model[owner].name, &*model[generator].name);
             let header = path::file_name(needs.index.generated_path(include));
-            let message = format!("`{name}` includes `{header}`, but nothing makes `{subject}` generate it first, so a clean build can fail");
+            let message =
+                format!("`{name}` includes `{header}` but does not wait for `{subject}`, so a clean build can fail");
             let mut related = Vec::new();
             if include.from != include.at {
                 related.push((needs.locate(snapshot, include.from)?, format!("this leads to `{header}`")));
@@ -58,7 +60,10 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
             related.push((needs.locate(snapshot, include.at)?, format!("`{header}` is included here")));
             related.retain(|(place, _)| !place.path.starts_with('/'));
             let suspects = related.iter().map(|(place, _)| place.clone()).collect();
-            related.push((snapshot.locate(model, build.declaration(generator).span)?, format!("`{subject}` generates it")));
+            related.push((
+                snapshot.locate(model, build.declaration(generator).span)?,
+                format!("`{subject}` generates it"),
+            ));
             effects.push(Effect {
                 detail: model[compiler].name.to_string(),
                 cause: format!("{}\n{subject}", model[root].name),
@@ -66,7 +71,13 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
                 suspects,
                 related,
                 help: format!("Make `{name}` depend on `{subject}`."),
-                ..Effect::new(name, subject, build.name(), snapshot.locate(model, build.declaration(owner).span)?, message)
+                ..Effect::new(
+                    name,
+                    subject,
+                    build.name(),
+                    snapshot.locate(model, build.declaration(owner).span)?,
+                    message,
+                )
             });
         }
         Ok(effects)

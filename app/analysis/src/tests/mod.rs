@@ -5,16 +5,19 @@ mod config;
 mod configure_error;
 mod duplicate_runtime;
 mod forbidden_link;
+mod generated_header_race;
 mod leaked_variable;
 mod link_cycle;
 mod lost_variable;
 mod manual;
+mod missing_link;
 mod non_native_tool;
 mod pull_requests;
 mod shadowed_cache;
 mod trace;
 mod undefined_variable;
 mod unknown_target;
+mod unused_link;
 mod verification;
 
 use crate::testing::Fixture;
@@ -33,6 +36,14 @@ fn plain(script: &str) -> Fixture {
         "--- CMakeLists.txt\n{head}\n{}\n--- a.c\n--- main.c\nint main(void) {{}}",
         script.join("\n")
     ))
+}
+
+/// Three libraries and a program, built `static` and `shared`, after which `script` says what links what. The
+/// program calls `middle`, which calls `base`. Nothing calls `extra`.
+fn layers(script: &str) -> Fixture {
+    let fixture = Fixture::new(include_str!("layers.txt"));
+    let script: Vec<&str> = script.trim().lines().map(str::trim).collect();
+    fixture.edit("CMakeLists.txt", "@LINKS@", &script.join("\n"))
 }
 
 #[test]

@@ -1,0 +1,118 @@
+use expect_test::expect;
+
+use super::{layers, project};
+use crate::testing::Fixture;
+
+const RULE: &[&str] = &["unused-link"];
+
+/// `middle` links `extra` and uses nothing of it.
+fn idle(more: &str) -> Fixture {
+    layers(&format!(
+        "target_link_libraries(middle PUBLIC base extra)\ntarget_link_libraries(app PRIVATE middle)\n{more}"
+    ))
+}
+
+#[track_caller]
+fn is_kept(project: Fixture) {
+    project.check(RULE, expect![""]);
+}
+
+#[test]
+fn the_word_goes() {
+    let patched = idle("").check(RULE, expect![[""]]);
+    patched.build("static").unwrap();
+    patched.build("shared").unwrap();
+}
+
+#[test]
+fn a_link_that_only_a_dependent_needs_moves_there() {
+    let project = idle("").edit("app.cpp", "middle()", "middle() + extra()");
+    project.check(RULE, expect![[""]]).build("shared").unwrap();
+}
+
+#[test]
+fn what_came_with_the_link_is_linked_directly() {
+    let links = "target_link_libraries(extra PUBLIC base)
+                 target_link_libraries(middle PRIVATE extra)
+                 target_link_libraries(app PRIVATE middle)";
+    let project = layers(links).edit("extra.cpp", "return 0", "return base()");
+    project.check(RULE, expect![[""]]).build("shared").unwrap();
+}
+
+#[test]
+fn a_word_is_followed_through_helpers_into_a_module_and_takes_its_keyword_along() {
+    let files = r#"
+        --- llvm/plugin/CMakeLists.txt
+        function(declare_extension name)
+          cmake_parse_arguments(ARG "" "" "SOURCES;PRIVATE_LINK_LIBS" ${ARGN})
+          add_library(${name}.parts INTERFACE)
+          target_link_libraries(${name}.parts INTERFACE ${ARG_PRIVATE_LINK_LIBS})
+          add_library(${name} MODULE ${ARG_SOURCES})
+          target_link_libraries(${name} PRIVATE ${name}.parts)
+        endfunction()
+
+        declare_extension(Loops
+          SOURCES
+            Loops.cpp
+          PRIVATE_LINK_LIBS
+            LLVMSupport
+        )
+        --- llvm/plugin/Loops.cpp
+        // No llvm::cl::opt is left.
+        namespace bindings::llvm::cl { struct opt { opt(const char *) {} }; }
+        namespace bindings { llvm::cl::opt Name("llvm::cl::opt"); }
+    "#;
+    project().with(files).check(RULE, expect![[""]]).build("static").unwrap();
+}
+
+#[test]
+fn any_possible_use_keeps_a_link() {
+    for code in ["throughHeader();", "assert(extra());", "\n#ifdef _WIN32\nextra();\n#endif\n"] {
+        is_kept(idle("").edit("middle.cpp", "return", &format!("{code} return")));
+    }
+}
+
+#[test]
+fn a_comment_keeps_a_link() {
+    is_kept(idle("").edit("CMakeLists.txt", "base extra)", "base\n  extra # Needed on AIX.\n)"));
+}
+
+#[test]
+fn a_registration_keeps_a_link() {
+    let code = "static int Count;\nstruct Plugin { Plugin() { ++Count; } };\nstatic Plugin Registered;";
+    is_kept(idle("target_sources(extra PRIVATE plugin.cpp)").with(&format!("--- plugin.cpp\n{code}")));
+}
+
+#[test]
+fn a_usage_requirement_keeps_a_link() {
+    is_kept(idle("target_compile_definitions(extra PUBLIC HAVE_EXTRA)"));
+    let project = idle("target_include_directories(extra PUBLIC include)").with("--- include/limits.inc");
+    assert_eq!(project.analyze(None, RULE).findings.len(), 1);
+    is_kept(project.edit("middle.cpp", "int middle", "#include \"limits.inc\"\nint middle"));
+}
+
+#[test]
+fn ordering_a_generated_header_keeps_a_link() {
+    let script = "add_custom_command(OUTPUT made.h COMMAND touch made.h)\ntarget_sources(extra PRIVATE made.h)";
+    is_kept(idle(script).edit("layers.h", "int base", "#include \"made.h\"\nint base"));
+}
+
+#[test]
+fn a_source_for_another_platform_keeps_a_link() {
+    let script = "if(APPLE)\ntarget_sources(middle PRIVATE mac.mm)\nendif()";
+    is_kept(idle(script).with("--- mac.mm\nint mac() { return extra(); }"));
+}
+
+#[test]
+fn a_list_of_exports_keeps_an_archive() {
+    let script = "add_library(api SHARED base.cpp)
+                  target_link_libraries(api PRIVATE extra)
+                  target_link_options(api PRIVATE -Wl,--version-script=api.map)";
+    is_kept(layers(script));
+}
+
+#[test]
+fn a_runtime_that_is_looked_up_by_name_is_kept() {
+    let script = "add_library(runtime SHARED runtime.cpp)\ntarget_link_libraries(app PRIVATE runtime)";
+    is_kept(layers(script).with("--- runtime.cpp\nextern \"C\" int print_i32(int x) { return x; }"));
+}
