@@ -33,7 +33,23 @@ fn one_dependency_orders_a_library_and_those_above_it() {
     let base =
         with_header("add_dependencies(extra tables)\nset_target_properties(extra PROPERTIES EXCLUDE_FROM_ALL ON)");
     let broken = base.edit("layers.h", "int base", "#include \"Tables.inc\"\nint base");
-    mends(&broken, &broken.check_change(&base, RULE, expect![[""]]));
+    mends(
+        &broken,
+        &broken.check_change(
+            &base,
+            RULE,
+            expect![[r#"
+        warning[generated-header-race] layers.h:1 (static, shared)
+          `base` includes `Tables.inc` but does not wait for `tables`, so a clean build can fail
+          base.cpp:1: this leads to `Tables.inc`
+          layers.h:1: `Tables.inc` is included here
+          CMakeLists.txt:13: `tables` generates it
+          safe fix: depend on `tables`
+            CMakeLists.txt
+            +add_dependencies(base tables)
+    "#]],
+        ),
+    );
 }
 
 #[test]
@@ -49,7 +65,22 @@ fn an_object_library_does_not_wait_for_the_links_of_its_owner() {
                     add_part(part part.cpp)
                     add_dependencies(part tables)"#;
     let project = with_header(script).with("--- part.cpp\n#include \"Tables.inc\"");
-    project.check(RULE, expect![[""]]).build("static").unwrap();
+    project
+        .check(
+            RULE,
+            expect![[r#"
+        warning[generated-header-race] CMakeLists.txt:22 (static, shared)
+          `part` includes `Tables.inc` but does not wait for `tables`, so a clean build can fail
+          part.cpp:1: `Tables.inc` is included here
+          CMakeLists.txt:13: `tables` generates it
+          safe fix: depend on `tables`
+            CMakeLists.txt
+            -add_part(part part.cpp)
+            +add_part(part part.cpp DEPENDS tables)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
 }
 
 #[test]

@@ -21,7 +21,17 @@ fn a_dropped_component_goes_back_in_its_list() {
         "enable_testing()",
         "enable_testing()\nset(CMAKE_SHARED_LINKER_FLAGS -Wl,-z,defs)",
     );
-    let patched = broken.check(RULE, expect![[""]]);
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        error[missing-link] llvm/lib/CMakeLists.txt:12 (shared)
+          `LLVMPasses` uses `llvm::parse` but does not link `LLVMParser`: it will fail to link in shared
+          llvm/lib/Passes.cpp:3: uses `llvm::parse`
+          unsafe fix: link `Parser`
+            llvm/lib/CMakeLists.txt
+            +  Parser
+    "#]],
+    );
     assert_eq!(patched.text("llvm/lib/CMakeLists.txt"), project().text("llvm/lib/CMakeLists.txt"));
     mends(&broken, &patched, "shared");
 }
@@ -30,7 +40,19 @@ fn a_dropped_component_goes_back_in_its_list() {
 fn a_change_to_cxx_alone_needs_a_link_through_a_header() {
     let base = layers(LINKS);
     let broken = base.edit("middle.cpp", "base()", "base() + throughHeader()");
-    let patched = broken.check_change(&base, RULE, expect![[""]]);
+    let patched = broken.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        error[missing-link] middle.cpp:2 (static, shared)
+          `middle` uses `extra` but does not link `extra`: `app` will fail to link in static
+          CMakeLists.txt:8: `middle` is declared here
+          unsafe fix: link `extra`
+            CMakeLists.txt
+            -target_link_libraries(middle PRIVATE base)
+            +target_link_libraries(middle PRIVATE base extra)
+    "#]],
+    );
     mends(&broken, &patched, "static");
     mends(&broken, &patched, "shared");
 }
@@ -39,7 +61,20 @@ fn a_change_to_cxx_alone_needs_a_link_through_a_header() {
 fn a_link_that_turns_private_is_missed_by_those_that_counted_on_it() {
     let base = layers(&LINKS.replacen("PRIVATE", "PUBLIC", 1)).edit("app.cpp", "middle()", "middle() + base()");
     let broken = base.edit("CMakeLists.txt", "PUBLIC", "PRIVATE");
-    let patched = broken.check_change(&base, RULE, expect![[""]]);
+    let patched = broken.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:9 (shared)
+          `app` uses `base` but does not link `base`: it will fail to link in shared
+          app.cpp:2: uses `base`
+          CMakeLists.txt:10: `middle` links it privately, which does not pass it on
+          unsafe fix: link `base`
+            CMakeLists.txt
+            -target_link_libraries(app PRIVATE middle)
+            +target_link_libraries(app PRIVATE base middle)
+    "#]],
+    );
     broken.build("static").unwrap();
     mends(&broken, &patched, "shared");
 }
@@ -57,14 +92,37 @@ fn a_library_that_a_wrapper_drops_moves_out_of_it() {
          link_unless_shared(app extra)",
     );
     let broken = broken.edit("app.cpp", "middle()", "middle() + extra()");
-    let patched = broken.check(RULE, expect![[""]]);
+    let patched = broken.check(
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:9 (shared)
+          `app` uses `extra` but does not link `extra`: it will fail to link in shared
+          app.cpp:2: uses `extra`
+          CMakeLists.txt:17: this link is made in static, but dropped in shared
+          unsafe fix: move `extra`
+            CMakeLists.txt
+            -target_link_libraries(app PRIVATE middle)
+            -link_unless_shared(app extra)
+            +target_link_libraries(app PRIVATE extra middle)
+            +link_unless_shared(app)
+    "#]],
+    );
     mends(&broken, &patched, "shared");
 }
 
 #[test]
 fn a_link_that_would_close_a_cycle_is_not_offered() {
     let broken = layers(LINKS).edit("base.cpp", "return 0", "return middle()");
-    broken.check(RULE, expect![[""]]);
+    broken.check(
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:6 (shared)
+          `base` uses `middle` but does not link `middle`: it will fail to link in shared
+          base.cpp:2: uses `middle`
+          CMakeLists.txt:10: `middle` links `base`
+          the way back: middle -> base
+    "#]],
+    );
     let help = &broken.analyze(None, RULE).findings[0].help;
     assert!(help.contains("would close a cycle"), "{help}");
 }
@@ -87,7 +145,18 @@ fn a_setting_decides_which_branch_is_compiled() {
         )
     };
     with(0).check(RULE, expect![""]);
-    with(1).check(RULE, expect![[""]]);
+    with(1).check(
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:8 (static, shared)
+          `middle` uses `extra` but does not link `extra`: `app` will fail to link in static
+          middle.cpp:3: uses `extra`
+          unsafe fix: link `extra`
+            CMakeLists.txt
+            -target_link_libraries(middle PRIVATE base)
+            +target_link_libraries(middle PRIVATE base extra)
+    "#]],
+    );
 }
 
 /// `base` compiles what TableGen makes of the file, and `extra` only sees its declarations.
@@ -104,11 +173,31 @@ fn a_generated_class_needs_the_library_that_compiles_its_definitions() {
     let records =
         "def Toy_Dialect : Dialect { let cppNamespace = \"::toy\"; }\ndef Toy_AddOp : Op<Toy_Dialect, \"add\">;";
     with_tablegen(records, "", "toy::AddOp *last;").check(RULE, expect![""]);
-    with_tablegen(records, "", "void f(Builder &b) { toy::AddOp::create(b); }").check(RULE, expect![[""]]);
+    with_tablegen(records, "", "void f(Builder &b) { toy::AddOp::create(b); }").check(
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:7 (shared)
+          `extra` uses `AddOp` but does not link `base`: it will fail to link in shared
+          extra.cpp:3: uses `AddOp`
+          unsafe fix: link `base`
+            CMakeLists.txt
+            +target_link_libraries(extra PRIVATE base)
+    "#]],
+    );
 }
 
 #[test]
 fn a_generated_table_needs_the_library_that_selects_it() {
     let records = "def Registers : GenericTable { let PrimaryKeyName = \"lookupRegister\"; }";
-    with_tablegen(records, "#define GET_Registers_IMPL", "void f() { lookupRegister(1); }").check(RULE, expect![[""]]);
+    with_tablegen(records, "#define GET_Registers_IMPL", "void f() { lookupRegister(1); }").check(
+        RULE,
+        expect![[r#"
+        error[missing-link] CMakeLists.txt:7 (shared)
+          `extra` uses `lookupRegister` but does not link `base`: it will fail to link in shared
+          extra.cpp:3: uses `lookupRegister`
+          unsafe fix: link `base`
+            CMakeLists.txt
+            +target_link_libraries(extra PRIVATE base)
+    "#]],
+    );
 }

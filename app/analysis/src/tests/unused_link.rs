@@ -19,7 +19,17 @@ fn is_kept(project: Fixture) {
 
 #[test]
 fn the_word_goes() {
-    let patched = idle("").check(RULE, expect![[""]]);
+    let patched = idle("").check(
+        RULE,
+        expect![[r#"
+        note[unused-link] CMakeLists.txt:10 (static, shared)
+          `middle` links `extra`, but uses nothing of it
+          unsafe fix: remove `extra`
+            CMakeLists.txt
+            -target_link_libraries(middle PUBLIC base extra)
+            +target_link_libraries(middle PUBLIC base)
+    "#]],
+    );
     patched.build("static").unwrap();
     patched.build("shared").unwrap();
 }
@@ -27,7 +37,22 @@ fn the_word_goes() {
 #[test]
 fn a_link_that_only_a_dependent_needs_moves_there() {
     let project = idle("").edit("app.cpp", "middle()", "middle() + extra()");
-    project.check(RULE, expect![[""]]).build("shared").unwrap();
+    project
+        .check(
+            RULE,
+            expect![[r#"
+        note[unused-link] CMakeLists.txt:10 (static, shared)
+          `middle` links `extra`, but uses nothing of it
+          unsafe fix: remove `extra`, and link `app` to `extra`
+            CMakeLists.txt
+            -target_link_libraries(middle PUBLIC base extra)
+            -target_link_libraries(app PRIVATE middle)
+            +target_link_libraries(middle PUBLIC base)
+            +target_link_libraries(app PRIVATE extra middle)
+    "#]],
+        )
+        .build("shared")
+        .unwrap();
 }
 
 #[test]
@@ -36,7 +61,20 @@ fn what_came_with_the_link_is_linked_directly() {
                  target_link_libraries(middle PRIVATE extra)
                  target_link_libraries(app PRIVATE middle)";
     let project = layers(links).edit("extra.cpp", "return 0", "return base()");
-    project.check(RULE, expect![[""]]).build("shared").unwrap();
+    project
+        .check(
+            RULE,
+            expect![[r#"
+        note[unused-link] CMakeLists.txt:11 (static, shared)
+          `middle` links `extra`, but uses nothing of it
+          unsafe fix: remove `extra`, and link `middle` to `base`
+            CMakeLists.txt
+            -target_link_libraries(middle PRIVATE extra)
+            +target_link_libraries(middle PRIVATE base)
+    "#]],
+        )
+        .build("shared")
+        .unwrap();
 }
 
 #[test]
@@ -62,7 +100,22 @@ fn a_word_is_followed_through_helpers_into_a_module_and_takes_its_keyword_along(
         namespace bindings::llvm::cl { struct opt { opt(const char *) {} }; }
         namespace bindings { llvm::cl::opt Name("llvm::cl::opt"); }
     "#;
-    project().with(files).check(RULE, expect![[""]]).build("static").unwrap();
+    project()
+        .with(files)
+        .check(
+            RULE,
+            expect![[r#"
+        warning[unused-link] llvm/plugin/CMakeLists.txt:13 (static, shared, dylib, cross)
+          `Loops` links `LLVMSupport`, but uses nothing of it
+          llvm/plugin/CMakeLists.txt:13: `Loops` holds a second copy of `LLVMSupport`, beside the one in its host `opt`
+          unsafe fix: remove `LLVMSupport`
+            llvm/plugin/CMakeLists.txt
+            -  PRIVATE_LINK_LIBS
+            -    LLVMSupport
+    "#]],
+        )
+        .build("static")
+        .unwrap();
 }
 
 #[test]

@@ -95,8 +95,9 @@ impl Judge<'_> {
         let first_step = if entry.owner == entry.consumer { entry.library } else { entry.owner };
         self.compilers(entry.consumer).any(|compiler| {
             let includes = self.linking.compiled(compiler).map_or(&[][..], |summary| &summary.generated);
-            self.order.rests_on(compiler, first_step, includes)
-                && (entry.owner == entry.consumer || self.order.rests_on(entry.owner, entry.library, includes))
+            self.order.rests_on(self.build, compiler, first_step, includes)
+                && (entry.owner == entry.consumer
+                    || self.order.rests_on(self.build, entry.owner, entry.library, includes))
         })
     }
 
