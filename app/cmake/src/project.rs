@@ -65,7 +65,7 @@ pub struct Directory {
     /// By resolved path.
     pub source_properties: FxHashMap<String, Properties>,
     pub tests: FxHashMap<Value, Properties>,
-    pub deferred: std::collections::VecDeque<Deferred>,
+    pub deferred: std::collections::VecDeque<crate::commands::Deferred>,
     /// The index of its variable scope while it is being read.
     pub depth: u32,
     /// Once it has been read, the variables that it set.
@@ -74,13 +74,6 @@ pub struct Directory {
     pub flags: Vec<Value>,
     /// Its variables that shape compile and link lines, as they were at its end.
     pub toolchain: crate::generate::Toolchain,
-}
-
-pub struct Deferred {
-    pub id: Value,
-    pub command: Value,
-    pub arguments: Vec<Value>,
-    pub site: Site,
 }
 
 pub struct Target {
@@ -155,8 +148,10 @@ pub struct Project {
     pub properties: Properties,
     /// What `define_property` declared, by scope and name.
     pub defined_properties: FxHashMap<(Value, Name), DefinedProperty>,
-    /// The target properties that start from a variable, each with its variable.
+    /// The properties of compiled targets that start from a variable, each with its variable.
     pub initialised_properties: Vec<(Name, Name)>,
+    /// The same for every kind of target, from `define_property`.
+    pub initialised_own_properties: Vec<(Name, Name)>,
     pub custom_commands: Vec<CustomCommand>,
     /// The custom command behind each output, by resolved path.
     pub producers: FxHashMap<String, usize>,
@@ -177,7 +172,7 @@ pub struct DefinedProperty {
 const FROM_VARIABLES: &str = "ARCHIVE_OUTPUT_DIRECTORY AUTOMOC AUTORCC AUTOUIC BUILD_RPATH BUILD_WITH_INSTALL_RPATH \
     C_STANDARD C_VISIBILITY_PRESET CROSSCOMPILING_EMULATOR CXX_EXTENSIONS CXX_STANDARD CXX_STANDARD_REQUIRED \
     CXX_VISIBILITY_PRESET DEBUG_POSTFIX DISABLE_PRECOMPILE_HEADERS ENABLE_EXPORTS INSTALL_NAME_DIR INSTALL_RPATH \
-    INTERPROCEDURAL_OPTIMIZATION LIBRARY_OUTPUT_DIRECTORY MSVC_RUNTIME_LIBRARY OPTIMIZE_DEPENDENCIES \
+    FOLDER INTERPROCEDURAL_OPTIMIZATION LIBRARY_OUTPUT_DIRECTORY MSVC_RUNTIME_LIBRARY OPTIMIZE_DEPENDENCIES \
     POSITION_INDEPENDENT_CODE RUNTIME_OUTPUT_DIRECTORY UNITY_BUILD VISIBILITY_INLINES_HIDDEN WINDOWS_EXPORT_ALL_SYMBOLS";
 
 impl Project {

@@ -78,10 +78,10 @@ pub fn cmake_parse_arguments(this: &mut Evaluator, arguments: &[Value]) -> Flow 
     let join = |values: &[Value]| {
         (!values.is_empty()).then(|| if whole { list::escaped(values) } else { Value::list(values) })
     };
-    let keeps_empty = this.is_new(Policy::EMPTY_SINGLE_VALUE_IS_DEFINED);
+    let keeps_empty = whole && this.is_new(Policy::EMPTY_SINGLE_VALUE_IS_DEFINED);
     let truths = [Value::from("FALSE"), Value::from("TRUE")];
-    // A keyword declared twice is filled under its first declaration, so that one is stored last.
-    for keyword in keywords.iter().rev() {
+    // A keyword declared twice is filled under its first declaration, so of each kind that one is stored last.
+    for keyword in keywords.chunk_by(|a, b| a.takes == b.takes).flat_map(|kind| kind.iter().rev()) {
         let value = match keyword.takes {
             Takes::Nothing => Some(truths[usize::from(keyword.seen)].clone()),
             Takes::One if keeps_empty && keyword.seen => Some(keyword.values.first().cloned().unwrap_or_default()),
@@ -106,6 +106,10 @@ pub fn separate_arguments(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         return Ok(());
     };
+    let has = |switch: &str| rest.iter().any(|word| *word == switch);
+    if has("SEPARATE_ARGS") && !has("PROGRAM") {
+        return Err(misuse("SEPARATE_ARGS needs PROGRAM"));
+    }
     let line = match rest.iter().filter(|word| **word != "PROGRAM" && **word != "SEPARATE_ARGS").collect::<Vec<_>>()[..]
     {
         [] => Value::default(),

@@ -24,7 +24,7 @@ pub fn configure_file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         None if crate::host::is_cmake_path(&input) => Value::default(),
         None => return this.absent(&input, "is a template, but does not exist"),
     };
-    let contents = this.configure_text(&template, options)?;
+    let contents = this.configure_text(&list::terminated(&template), options)?;
     this.files.put(&output, Written::File { contents, template: Some(input) });
     Ok(())
 }
@@ -64,7 +64,7 @@ impl Evaluator {
         }
         let name = &name[..name.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count()];
         let on = self.template_variable(name).is_some_and(|value| !truth::is_off(&value));
-        let (text, ending) = after.split_at(after.trim_end_with(|c| c == '\r' || c == '\n').len());
+        let (text, ending) = after.split_at(after.len() - usize::from(after.ends_with(b"\n")));
         Some(match (binary, on) {
             (true, _) => [before, b"define", text, if on { b" 1" } else { b" 0" }, ending].concat(),
             (false, true) => [before, b"define", after].concat(),

@@ -1,12 +1,11 @@
 //! Commands that steer evaluation: `break`, `continue`, `return`, `message` and `cmake_language`.
 
-use super::Sections;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, Stop, failure, misuse, unknown_argument, wrong_arguments};
 use crate::language::policies::Policy;
-use crate::limits;
+
 use crate::model::ProblemKind;
-use crate::project::Deferred;
+
 use crate::text::Value;
 
 fn leave_round(this: &Evaluator, arguments: &[Value], stop: Stop) -> Flow {
@@ -50,7 +49,7 @@ pub fn cmake_language(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     match (&**mode, rest) {
         (b"CALL", [command, arguments @ ..]) => this.call_by_name(command, arguments),
         (b"EVAL", [code, pieces @ ..]) if *code == "CODE" => this.run_text(&Value::join(pieces, b" ")),
-        (b"DEFER", _) => defer(this, rest),
+        (b"DEFER", _) => super::defer::defer(this, rest, None),
         (b"GET_MESSAGE_LOG_LEVEL", [variable]) => {
             let level = this.setting("CMAKE_MESSAGE_LOG_LEVEL").unwrap_or_else(|| "STATUS".into());
             this.set(variable, level);
@@ -63,44 +62,6 @@ pub fn cmake_language(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         _ => Err(unknown_argument(mode)),
     }
-}
-
-fn defer(this: &mut Evaluator, arguments: &[Value]) -> Flow {
-    let call_at = arguments.iter().position(|argument| *argument == "CALL");
-    let keywords = ["DIRECTORY", "ID", "ID_VAR", "GET_CALL_IDS", "GET_CALL", "CANCEL_CALL"];
-    let options = Sections::new(&arguments[..call_at.unwrap_or(arguments.len())], &keywords);
-    let directory = options.one("DIRECTORY").map_or(Ok(this.directory), |path| this.directory_at(path))?;
-    if this.project.directories[directory].variables.is_some() {
-        return Err(misuse("DEFER names a directory that has already been read"));
-    }
-    let deferred = &mut this.project.directories[directory].deferred;
-    limits::spend(deferred.len() as u64);
-    if let Some([command, arguments @ ..]) = call_at.map(|at| &arguments[at + 1..]) {
-        let id = options.one("ID").cloned().unwrap_or_else(|| {
-            this.project.deferred_ids += 1;
-            format!("__{}", this.project.deferred_ids - 1).into()
-        });
-        limits::hold(size_of::<Deferred>() + size_of_val(arguments));
-        deferred.push_back(Deferred {
-            id: id.clone(),
-            command: command.clone(),
-            arguments: arguments.to_vec(),
-            site: this.site,
-        });
-        options.one("ID_VAR").inspect(|variable| this.set(variable, id));
-    } else if let Some(variable) = options.one("GET_CALL_IDS") {
-        let ids = Value::list(deferred.iter().map(|call| &call.id));
-        this.set(variable, ids);
-    } else if let Some([id, variable]) = options.each("GET_CALL").next() {
-        let call = deferred.iter().find(|call| call.id == *id);
-        let call = call.map(|call| Value::list(std::iter::once(&call.command).chain(&call.arguments)));
-        this.set(variable, call.unwrap_or_default());
-    } else if options.has("CANCEL_CALL") {
-        deferred.retain(|call| options.all("CANCEL_CALL").all(|id| *id != call.id));
-    } else {
-        return Err(misuse("DEFER needs CALL, GET_CALL_IDS, GET_CALL or CANCEL_CALL"));
-    }
-    Ok(())
 }
 
 impl Evaluator {

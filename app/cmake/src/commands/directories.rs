@@ -4,8 +4,9 @@ use super::Sections;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, Stop, failure, misuse, unknown_argument, wrong_arguments};
 use crate::files::Written;
+use crate::language::policies::Policy;
 use crate::language::program::{self, Block, Provenance};
-use crate::language::{FrameKind, Site, names};
+use crate::language::{FrameKind, names};
 use crate::model::{ProblemKind, Span};
 use crate::project::Directory;
 use crate::syntax::SyntaxError;
@@ -37,6 +38,7 @@ pub fn add_subdirectory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     directory.flags.clone_from(&parent.flags);
     for inherited in [
         names::INCLUDE_DIRECTORIES,
+        names::SYSTEM_INCLUDE_DIRECTORIES,
         names::COMPILE_DEFINITIONS,
         names::COMPILE_OPTIONS,
         names::LINK_OPTIONS,
@@ -64,10 +66,7 @@ pub fn add_subdirectory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 /// The command that `add_subdirectory` replaced. It reads its directories after the current one.
 pub fn subdirs(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     for directory in arguments.iter().filter(|word| **word != "EXCLUDE_FROM_ALL" && **word != "PREORDER") {
-        super::control::cmake_language(
-            this,
-            &["DEFER".into(), "CALL".into(), "add_subdirectory".into(), directory.clone()],
-        )?;
+        super::defer::defer(this, &["CALL".into(), "add_subdirectory".into(), directory.clone()], None)?;
     }
     Ok(())
 }
@@ -121,16 +120,11 @@ impl Evaluator {
         let file = format!("{}/CMakeLists.txt", self.here().source);
         let program = self.load(&file)?.ok_or_else(|| missing(&file, "does not exist"))?;
         self.set_list_file(&file.as_str().into());
-        self.provide(names::CMAKE_PARENT_LIST_FILE, Some(file.into()));
+        let is_own_parent = !self.is_new(Policy::DIRECTORY_HAS_NO_PARENT_FILE);
+        self.provide(names::CMAKE_PARENT_LIST_FILE, is_own_parent.then(|| file.into()));
         let policy_depth = self.policies.depth();
         self.policies.push();
-        let mut outcome = self.run_body(&program, None);
-        while let Some(call) = self.here().deferred.pop_front().filter(|_| outcome.is_ok()) {
-            self.site = Site { place: call.site.place, ..self.site };
-            limits::spend(limits::COMMAND_WORK);
-            let called = self.check_limits().and_then(|()| self.call_by_name(&call.command, &call.arguments));
-            outcome = self.settle(called);
-        }
+        let outcome = self.run_body(&program, None).and_then(|()| self.run_deferred());
         self.policies.truncate(policy_depth);
         let (toolchain, variables) = (self.toolchain(), self.own_variables());
         (self.here().toolchain, self.here().variables) = (toolchain, Some(variables));
@@ -180,10 +174,7 @@ impl Evaluator {
     /// Runs text as code of the running command.
     pub fn run_text(&mut self, text: &[u8]) -> Flow {
         let program = self.compile(text, Provenance::Elsewhere)?;
-        let outer = self.macro_arguments.take();
-        let outcome = self.in_frame(None, |this| this.run(&program));
-        self.macro_arguments = outer;
-        outcome
+        self.in_frame(None, |this| this.run_body(&program, None))
     }
 
     fn load(&mut self, file: &str) -> Flow<Option<Block>> {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Sections, glob, string};
+use super::{Sections, copy, glob, string};
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, misuse, wrong_arguments};
 use crate::files::Written;
@@ -41,20 +41,23 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         (b"TIMESTAMP", [out, format @ ..]) => {
             let exists = this.exists(&file)?;
-            this.set(
-                out,
-                exists.then(|| string::timestamp(format.first().filter(|f| **f != "UTC"))).unwrap_or_default(),
-            );
+            this.set(out, exists.then(|| string::timestamp(format)).unwrap_or_default());
         }
         (b"MAKE_DIRECTORY", _) => make_directory(this, operands)?,
         (b"TOUCH", _) => operands.iter().try_for_each(|name| this.files.append(&this.source_path(name), &[]))?,
         (b"REMOVE" | b"REMOVE_RECURSE", _) => {
-            operands.iter().filter(|name| !name.is_empty()).for_each(|name| this.files.remove(&this.source_path(name)));
+            for name in operands.iter().filter(|name| !name.is_empty()) {
+                let file = this.source_path(name);
+                if *operation == "REMOVE_RECURSE" || !this.files.is_directory(&file)? {
+                    this.files.remove(&file);
+                }
+                this.check_limits()?;
+            }
         }
         (b"RENAME" | b"COPY_FILE" | b"CREATE_LINK", [to, options @ ..]) => {
             let (to, result) = (this.source_path(to), Sections::new(options, &["RESULT"]).one("RESULT"));
             let copied = this.copy(&file, &to)? || *operation == "CREATE_LINK";
-            if copied && *operation == "RENAME" {
+            if copied && *operation == "RENAME" && file != to {
                 this.files.remove(&file);
             }
             match result {
@@ -63,14 +66,14 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
                 None => this.absent(&file, "does not exist")?,
             }
         }
-        (b"COPY" | b"INSTALL", _) => copy_into(this, operands)?,
+        (b"COPY" | b"INSTALL", _) => copy::copy_into(this, operands)?,
         (b"RELATIVE_PATH", [base, target]) => {
             if !path::is_absolute(base) || !path::is_absolute(target) {
                 return Err(misuse("RELATIVE_PATH needs full paths"));
             }
             let relative = path::relative(&this.source_path(target), &this.source_path(base));
             let only_up = relative.split('/').all(|part| part == "..");
-            let slash = if only_up || target.ends_with(b"/") { "/" } else { "" };
+            let slash = if only_up { "/" } else { "" };
             this.set(first, if relative == "." { String::new() } else { relative + slash });
         }
         (b"REAL_PATH", [out, options @ ..]) => {
@@ -78,7 +81,13 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
             this.set(out, path::absolute(&this.source_path(&base), &first.text()));
         }
         (b"TO_CMAKE_PATH" | b"TO_NATIVE_PATH", [out]) => {
-            let convert = |part: &str| if *operation == "TO_CMAKE_PATH" { path::tidy(part) } else { part.to_owned() };
+            let convert = |part: &str| {
+                if *operation == "TO_CMAKE_PATH" {
+                    path::tidy(part)
+                } else {
+                    part.replace("//", "/").replace(' ', "\\ ")
+                }
+            };
             this.set(out, first.text().split(':').map(convert).collect::<Vec<_>>().join(";"));
         }
         (b"CONFIGURE", _) => {
@@ -95,6 +104,9 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         (b"LOCK", _) => {
             _ = Sections::new(rest, &["RESULT_VARIABLE"]).one("RESULT_VARIABLE").inspect(|out| this.set(out, "0"))
+        }
+        (b"READ_SYMLINK", [_]) if path::in_tree(&file).is_some() && !this.files.is_symlink(&file)? => {
+            return Err(misuse(format!("{first} is not a symbolic link")));
         }
         (b"READ_SYMLINK", [out]) => {
             this.assume(format!("file(READ_SYMLINK {first})"), "the link itself");
@@ -129,13 +141,31 @@ fn read(this: &mut Evaluator, file: &str, options: &[Value]) -> Flow<Value> {
     if !options.has("HEX") {
         part = list::replace(&part, b"\r\n", &"\n".into());
     }
-    part = part.slice(0..size_option(&options, "LIMIT").unwrap_or(usize::MAX).min(part.len()));
-    Ok(if options.has("HEX") { hex::encode(&*part).into() } else { part })
+    let (mut kept, rest) = match size_option(&options, "LIMIT").filter(|&limit| limit < part.len()) {
+        Some(limit) => (part.slice(0..limit), part.from_offset(limit)),
+        None => (part, Value::default()),
+    };
+    if options.has("HEX") {
+        return Ok(hex::encode(&*kept).into());
+    }
+    // A line that the limit cuts short keeps its ending.
+    if kept.last().is_some_and(|&byte| byte != b'\n') && rest.contains(&b'\n') {
+        kept.append(&["\n".into()], b"");
+    }
+    Ok(kept)
 }
 
 fn strings(this: &mut Evaluator, file: &str, options: &[Value]) -> Flow<Value> {
-    let keywords =
-        ["LENGTH_MAXIMUM", "LENGTH_MINIMUM", "LIMIT_COUNT", "LIMIT_INPUT", "NEWLINE_CONSUME", "REGEX", "ENCODING"];
+    let keywords = [
+        "LENGTH_MAXIMUM",
+        "LENGTH_MINIMUM",
+        "LIMIT_COUNT",
+        "LIMIT_INPUT",
+        "LIMIT_OUTPUT",
+        "NEWLINE_CONSUME",
+        "REGEX",
+        "ENCODING",
+    ];
     let (contents, options) = (this.contents(file)?, Sections::new(options, &keywords));
     limits::spend(contents.len() as u64 * 8);
     let text = contents.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&contents);
@@ -162,35 +192,13 @@ fn strings(this: &mut Evaluator, file: &str, options: &[Value]) -> Flow<Value> {
             }
         }
     }
-    Ok(list::escaped(&found))
-}
-
-fn copy_into(this: &mut Evaluator, arguments: &[Value]) -> Flow {
-    const KEYWORDS: [&str; 9] = [
-        "DESTINATION",
-        "FILE_PERMISSIONS",
-        "DIRECTORY_PERMISSIONS",
-        "NO_SOURCE_PERMISSIONS",
-        "USE_SOURCE_PERMISSIONS",
-        "FOLLOW_SYMLINK_CHAIN",
-        "FILES_MATCHING",
-        "PATTERN",
-        "REGEX",
-    ];
-    let options = Sections::new(arguments, &KEYWORDS);
-    let destination = this.binary_path(options.one("DESTINATION").ok_or_else(|| misuse("COPY needs a DESTINATION"))?);
-    for source in options.leading {
-        let from = this.source_path(source);
-        let to = if source.ends_with(b"/") {
-            destination.clone()
-        } else {
-            path::absolute(&destination, path::file_name(&from))
-        };
-        if !this.copy(&from, &to)? {
-            this.absent(&from, "is copied, but does not exist")?;
-        }
+    if let Some(mut room) = size_option(&options, "LIMIT_OUTPUT").filter(|&room| room > 0) {
+        found.retain(|line| {
+            room = room.saturating_sub(line.len() + 1);
+            room > 0
+        });
     }
-    Ok(())
+    Ok(list::escaped(&found))
 }
 
 fn generate(this: &mut Evaluator, arguments: &[Value]) -> Flow {
@@ -216,20 +224,5 @@ impl Evaluator {
         self.files
             .read(file)?
             .map_or_else(|| self.absent(file, "is read, but does not exist").map(|()| Value::default()), Ok)
-    }
-
-    /// Copies a file or a whole directory, and says whether there was one.
-    pub fn copy(&mut self, from: &str, to: &str) -> Flow<bool> {
-        if !self.files.is_directory(from)? || path::under(to, from).is_some() {
-            return Ok(self.files.copy(from, to)? || self.files.is_directory(from)?);
-        }
-        let mut names = Vec::new();
-        self.files.list(from, |name, _| names.push(name.to_owned()))?;
-        self.files.put(to, Written::Directory);
-        self.in_frame(None, |this| {
-            this.check_limits()?;
-            names.iter().try_for_each(|name| this.copy(&format!("{from}/{name}"), &format!("{to}/{name}")).map(drop))
-        })?;
-        Ok(true)
     }
 }

@@ -16,14 +16,23 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
             b"LIST_DIRECTORIES" => directories_too = truth::is_on(rest.split_off_first().ok_or_else(wrong_arguments)?),
             b"RELATIVE" => base = Some(this.source_path(rest.split_off_first().ok_or_else(wrong_arguments)?)),
             b"CONFIGURE_DEPENDS" | b"FOLLOW_SYMLINKS" => {}
+            b"" => {}
             _ => {
-                let pattern = this.source_path(argument);
-                let paths = this.matching(&pattern, recurse, directories_too)?;
-                found.extend(
-                    paths
-                        .into_iter()
-                        .map(|file| base.as_ref().map_or(file.clone(), |base| path::relative(&file, base))),
-                );
+                let mut pattern = this.here().source.clone();
+                path::append(&mut pattern, &argument.text());
+                // The directory is searched by its real path, but named as it was written.
+                let first_wild = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
+                let (written, wild) = pattern.split_at(pattern[..first_wild].rfind('/').unwrap_or(0));
+                let directory = path::absolute("/", written);
+                let name = |file: String| match &base {
+                    Some(base) if *base == file => String::new(),
+                    Some(base) => path::relative(&file, base),
+                    None => [written, &file[directory.trim_end_matches('/').len()..]].concat(),
+                };
+                found.extend(this.matching(&directory, wild, recurse, directories_too)?.into_iter().map(name));
+                if found.len() > limits::ELEMENTS {
+                    limits::overflow();
+                }
             }
         }
     }
@@ -35,7 +44,7 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
 
 pub fn aux_source_directory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let [directory, out] = arguments else { return Err(wrong_arguments()) };
-    let files = this.matching(&format!("{}/*", this.source_path(directory)), false, false)?;
+    let files = this.matching(&this.source_path(directory), "*", false, false)?;
     let sources = files.iter().filter(|file| crate::generate::language_of(file).is_some());
     let sources: Vec<Value> = sources.map(|file| format!("{directory}/{}", path::file_name(file)).into()).collect();
     let name = this.names.of(out);
@@ -63,35 +72,37 @@ fn is_wild(text: &str) -> bool {
 }
 
 /// CMake defines its globs by this translation.
-fn to_regex(glob: &str) -> String {
-    let (mut regex, mut rest) = (String::from("^"), glob);
+pub fn to_regex(glob: &str) -> String {
+    let (mut regex, mut rest) = (String::new(), glob);
     while let Some(first) = rest.chars().next() {
         let negated = rest.starts_with("[!") || rest.starts_with("[^");
         let members_start = 1 + usize::from(negated);
         let close =
             (first == '[').then(|| rest.char_indices().skip(members_start + 1).find(|found| found.1 == ']')).flatten();
         match (first, close) {
-            ('*', _) => regex.push_str(".*"),
-            ('?', _) => regex.push('.'),
+            ('*', _) => regex.push_str("[^/]*"),
+            ('?', _) => regex.push_str("[^/]"),
             (_, Some((close, _))) => regex.extend([if negated { "[^" } else { "[" }, &rest[members_start..=close]]),
             _ if first.is_ascii_punctuation() => regex.extend(['\\', first]),
             _ => regex.push(first),
         }
         rest = &rest[close.map_or(first.len_utf8(), |(close, _)| close + 1)..];
     }
-    regex + "$"
+    regex
 }
 
 impl Evaluator {
-    fn matching(&mut self, pattern: &str, recurse: bool, directories_too: bool) -> Flow<Vec<String>> {
-        let first_wild = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
-        let (fixed, wild) = pattern.split_at(pattern[..first_wild].rfind('/').unwrap_or(0));
-        let (mut paths, mut components) = (vec![fixed.to_owned()], wild.split('/').skip(1).peekable());
+    fn matching(&mut self, top: &str, pattern: &str, recurse: bool, directories_too: bool) -> Flow<Vec<String>> {
+        let mut paths = vec![top.trim_end_matches('/').to_owned()];
+        let mut components = pattern.split('/').filter(|component| !component.is_empty()).peekable();
+        if components.peek().is_none() {
+            return Ok(Vec::new());
+        }
         while let Some(component) = components.next() {
             let matcher = match component.trim_start_matches('*') {
                 suffix if suffix.len() < component.len() && !is_wild(suffix) => Matcher::Suffix(suffix),
                 _ if component.len() > 4096 => return Ok(Vec::new()),
-                _ => Matcher::Regex(self.regexes.get(to_regex(component).as_bytes())?),
+                _ => Matcher::Regex(self.regexes.get(format!("^{}$", to_regex(component)).as_bytes())?),
             };
             let last = components.peek().is_none();
             let mut pending = std::mem::take(&mut paths);

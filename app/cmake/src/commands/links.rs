@@ -54,7 +54,9 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
     let mut current = Reach::Plain;
     while let Some(item) = next_item(&mut words)? {
         match reach(&item) {
-            Some(_) if !keywords => return Err(misuse(format!("{item} must come straight after the target's name"))),
+            Some(_) if !keywords || item.starts_with(b"LINK_") != arguments[1].starts_with(b"LINK_") => {
+                return Err(misuse(format!("{item} must come straight after the target's name")));
+            }
             Some(reach) => current = reach,
             None if current != Reach::Interface && (target.imported || target.kind == TargetKind::InterfaceLibrary) => {
                 return Err(misuse(format!("\"{name}\" is not built here, so it takes only INTERFACE links")));

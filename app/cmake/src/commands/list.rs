@@ -55,7 +55,7 @@ pub fn list(this: &mut Evaluator, arguments: &[Value]) -> Flow {
                 if elements.is_empty() { Some(0) } else { tail }.ok_or_else(|| misuse("SUBLIST is out of range"))?;
             this.set(out, Value::list(elements[tail..].iter().take(usize::try_from(length).unwrap_or(usize::MAX))));
         }
-        (b"PREPEND", []) => {}
+        (b"PREPEND" | b"REMOVE_ITEM", []) => {}
         (b"PREPEND", _) => {
             this.assign(name, Some(Value::list(rest.iter().chain(found.iter().filter(|v| !v.is_empty())))))
         }
@@ -78,6 +78,10 @@ pub fn list(this: &mut Evaluator, arguments: &[Value]) -> Flow {
                 [action @ .., keyword, out] if *keyword == "OUTPUT_VARIABLE" => (action, out),
                 _ => (rest, variable),
             };
+            if found.is_none() {
+                this.set(out, "");
+                return Ok(());
+            }
             let reanchor = !this.is_new(Policy::ANCHOR_MATCHES_ONCE);
             let transformed = transform(list::all(&current), action, &mut this.regexes, reanchor)?;
             this.set(out, transformed);
@@ -107,8 +111,7 @@ pub fn rearrange(
             elements.splice(at..at, more.iter().cloned());
         }
         (b"REMOVE_ITEM", _) => {
-            let unwanted: rustc_hash::FxHashSet<Value> =
-                rest.iter().flat_map(|item| list::all(item).into_iter().chain([item.clone()])).collect();
+            let unwanted: rustc_hash::FxHashSet<&Value> = rest.iter().collect();
             elements.retain(|element| !unwanted.contains(element));
         }
         (b"REMOVE_AT", [_, ..]) => {
@@ -151,10 +154,12 @@ fn sort(elements: &mut [Value], options: &[Value]) -> Flow {
         ("CASE", &["SENSITIVE", "INSENSITIVE"]),
         ("ORDER", &["ASCENDING", "DESCENDING"]),
     ];
-    for option in options.chunks(2) {
-        if !CHOICES.iter().any(|(key, values)| {
-            option[0] == *key && option.get(1).is_some_and(|v| values.iter().any(|known| v == known))
-        }) {
+    for (at, option) in options.chunks(2).enumerate() {
+        if options[..2 * at].contains(&option[0])
+            || !CHOICES.iter().any(|(key, values)| {
+                option[0] == *key && option.get(1).is_some_and(|v| values.iter().any(|known| v == known))
+            })
+        {
             return Err(unknown_argument(&option[0]));
         }
     }
@@ -209,13 +214,7 @@ fn select(elements: &[Value], selector: &[Value], regexes: &mut Regexes) -> Flow
     let selector = Sections::new(selector, &["AT", "FOR", "REGEX"]);
     match (selector.leading, &selector.iter().collect::<Vec<_>>()[..]) {
         ([], []) => Ok((0..elements.len()).collect()),
-        ([], [("AT", indices @ [_, ..])]) => {
-            if elements.is_empty() {
-                Ok(Vec::new())
-            } else {
-                indices.iter().map(position).collect()
-            }
-        }
+        ([], [("AT", indices @ [_, ..])]) => indices.iter().map(position).collect(),
         ([], [("FOR", [start, stop, step @ ..])]) if step.len() <= 1 => {
             let step = step.first().map_or(Ok(1), |step| integer(step, true))?;
             let step = usize::try_from(step)

@@ -1,7 +1,7 @@
 //! `math(EXPR)`: C's operators on 64-bit integers.
 
 use crate::evaluator::Evaluator;
-use crate::failure::{Flow, misuse, wrong_arguments};
+use crate::failure::{Flow, limit, misuse, wrong_arguments};
 use crate::limits;
 use crate::text::Value;
 
@@ -19,8 +19,11 @@ pub fn math(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         _ => return Err(wrong_arguments()),
     };
     limits::spend(expression.len() as u64 * 20);
-    let mut parser = Parser { rest: expression };
+    let mut parser = Parser { rest: expression, too_deep: false };
     let result = parser.binary(0, 0).filter(|_| parser.skip_blanks().is_empty());
+    if parser.too_deep {
+        return Err(limit(format!("the expression is nested past the limit of {}", limits::NESTING)));
+    }
     let result = result.ok_or_else(|| misuse(format!("cannot evaluate \"{expression}\"")))?;
     this.set(out, if hexadecimal { format!("{result:#x}").into() } else { Value::number(result) });
     Ok(())
@@ -28,6 +31,7 @@ pub fn math(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 
 struct Parser<'a> {
     rest: &'a [u8],
+    too_deep: bool,
 }
 
 impl Parser<'_> {
@@ -70,6 +74,7 @@ impl Parser<'_> {
 
     fn unary(&mut self, depth: usize) -> Option<i64> {
         if depth > limits::NESTING {
+            self.too_deep = true;
             None
         } else if self.eat("+") {
             self.unary(depth + 1)

@@ -3,7 +3,9 @@
 mod arguments;
 mod configure_file;
 mod control;
+mod copy;
 mod custom;
+mod defer;
 mod directories;
 mod file;
 mod glob;
@@ -21,6 +23,7 @@ mod targets;
 mod usage;
 mod variables;
 
+pub use defer::Deferred;
 pub use list::{index as list_index, rearrange as rearrange_list, transform as transform_list};
 pub use project::include_hooks;
 pub use sections::Sections;
@@ -52,6 +55,7 @@ pub const BUILTINS: &[(&str, Builtin)] = &[
     ("aux_source_directory", glob::aux_source_directory),
     ("break", control::break_loop),
     ("build_command", host::build_command),
+    ("build_name", host::site_name),
     ("cmake_file_api", no_effect),
     ("cmake_host_system_information", host::system_information),
     ("cmake_instrumentation", no_effect),
@@ -70,6 +74,7 @@ pub const BUILTINS: &[(&str, Builtin)] = &[
     ("exec_program", host::exec_program),
     ("execute_process", host::execute_process),
     ("export", no_effect),
+    ("export_library_dependencies", no_effect),
     ("file", file::file),
     ("find_file", host::find_file),
     ("find_library", host::find_library),
@@ -115,6 +120,7 @@ pub const BUILTINS: &[(&str, Builtin)] = &[
     ("site_name", host::site_name),
     ("source_group", no_effect),
     ("string", string::string),
+    ("subdir_depends", no_effect),
     ("subdirs", directories::subdirs),
     ("target_compile_definitions", usage::target_compile_definitions),
     ("target_compile_features", usage::target_compile_features),
@@ -128,6 +134,7 @@ pub const BUILTINS: &[(&str, Builtin)] = &[
     ("try_compile", host::try_compile),
     ("try_run", host::try_run),
     ("unset", variables::unset),
+    ("use_mangled_mesa", no_effect),
     ("variable_watch", host::variable_watch),
     ("write_file", file::write_file),
     // For our models of CMake's modules.

@@ -62,6 +62,9 @@ pub fn cmake_path(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let subject = subject.ok_or_else(|| misuse(format!("the variable {variable} is not defined")))?;
     limits::spend(operands.iter().chain([&&subject]).map(|text| text.len() as u64 * 8).sum());
     let (text, last_only) = (subject.text(), options.has("LAST_ONLY"));
+    if options.has("OUTPUT_VARIABLE") && options.one("OUTPUT_VARIABLE").is_none() {
+        return Err(wrong_arguments());
+    }
     let in_place = options.one("OUTPUT_VARIABLE").unwrap_or(variable);
     let (out, result) = match (&*operation, &operands[..]) {
         ("GET", [part, out]) => {
@@ -94,7 +97,7 @@ pub fn cmake_path(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         {
             (*out, truth(!part.is_empty()))
         }
-        (_, [] | [_]) => {
+        (_, [] | [_]) if operands.is_empty() || operation.starts_with("REPLACE_") => {
             let base = options.one("BASE_DIRECTORY").cloned().unwrap_or_else(|| this.here().source.as_str().into());
             let default = if operation.ends_with("_PATH") { base } else { Value::default() };
             let edited =

@@ -27,6 +27,9 @@ fn set_policy_version(this: &mut Evaluator, range: &Value) -> Flow {
     if !range.first().is_some_and(u8::is_ascii_digit) || !range.contains(&b'.') {
         return Err(misuse(format!("\"{range}\" is not a version")));
     }
+    if range.split_once_str("...").is_some_and(|(low, high)| number::compare_versions(low, high).is_gt()) {
+        return Err(misuse(format!("the range \"{range}\" ends before it starts")));
+    }
     let floor = this.setting("CMAKE_POLICY_VERSION_MINIMUM").unwrap_or_default();
     let version =
         range.split_str("...").chain([&*floor]).max_by(|a, b| number::compare_versions(a, b)).unwrap_or_default();
@@ -47,8 +50,8 @@ pub fn cmake_policy(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         (b"SET", [name, state]) if *state == "NEW" || *state == "OLD" => {
             this.policies.set(policy(name)?, *state == "NEW")
         }
-        (b"GET", [name, variable, ..]) => {
-            let state = this.policies.current.get(policy(name)?);
+        (b"GET", [name, variable, scope @ ..]) => {
+            let state = if scope.is_empty() { this.policies.current } else { this.policies.outer() }.get(policy(name)?);
             this.set(variable, state.map_or("", |new| if new { "NEW" } else { "OLD" }));
         }
         (b"GET_WARNING", [name, variable]) => this.set(variable, format!("Policy {} is not set", policy(name)?.name())),
@@ -64,6 +67,9 @@ pub fn project(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let (name, rest) = arguments.split_first().ok_or_else(wrong_arguments)?;
     let options =
         Sections::new(rest, &["VERSION", "COMPAT_VERSION", "SPDX_LICENSE", "DESCRIPTION", "HOMEPAGE_URL", "LANGUAGES"]);
+    if options.each("VERSION").count() > 1 || options.all("VERSION").count() > 1 {
+        return Err(misuse("takes one VERSION, and LANGUAGES before any language that follows it"));
+    }
     include_hooks(this, &["CMAKE_PROJECT_INCLUDE_BEFORE", &format!("CMAKE_PROJECT_{name}_INCLUDE_BEFORE")])?;
     let top_level = this.directory == 0;
     let (source, binary) = (Value::from(&*this.here().source), Value::from(&*this.here().binary));
@@ -80,7 +86,7 @@ pub fn project(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     this.define("PROJECT_NAME", name.clone());
 
     let mut details = vec![("NAME".to_owned(), name.clone())];
-    for detail in ["DESCRIPTION", "HOMEPAGE_URL"] {
+    for detail in ["DESCRIPTION", "HOMEPAGE_URL", "COMPAT_VERSION", "SPDX_LICENSE"] {
         details.push((detail.to_owned(), options.one(detail).cloned().unwrap_or_default()));
     }
     let version = options.one("VERSION").cloned().unwrap_or_default();
@@ -96,9 +102,11 @@ pub fn project(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         if top_level || this.lookup(of_top).is_none() {
             this.store(of_top, value.clone(), Some("STATIC".into()));
         }
-        if detail != "NAME" {
-            this.define(&format!("PROJECT_{detail}"), value.clone());
-            this.define(&format!("{name}_{detail}"), value);
+        for variable in [format!("PROJECT_{detail}"), format!("{name}_{detail}")].iter().filter(|_| detail != "NAME") {
+            // Without a VERSION, only what an outer project set is emptied.
+            if options.has("VERSION") || !detail.starts_with("VERSION") || this.setting(variable).is_some() {
+                this.define(variable, value.clone());
+            }
         }
     }
 

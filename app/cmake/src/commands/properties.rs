@@ -7,8 +7,8 @@ use crate::failure::{Flow, misuse, unknown_argument, wrong_arguments};
 use crate::language::names::{self, Name};
 use crate::language::policies::Policy;
 use crate::limits;
-use crate::project::{DefinedProperty, Properties};
-use crate::text::{Origin, Value};
+use crate::project::{DefinedProperty, Directory, Properties};
+use crate::text::{Origin, Value, path};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -41,15 +41,14 @@ impl Evaluator {
                 }
                 limits::spend((directories.len() * sections.leading.len()) as u64 * 10 * limits::COMMAND_WORK);
                 self.check_limits()?;
-                let owner = |directory: usize, name: &Value| match *scope == "TEST" {
+                let owner = |(directory, name): (usize, &Value)| match *scope == "TEST" {
                     true => Owner::Test(directory, name.clone()),
                     false => Owner::Source(directory, self.locate_source(self.directory, &name.text())),
                 };
-                Ok(directories
+                let pairs = directories
                     .iter()
-                    .flat_map(|&directory| sections.leading.iter().map(move |name| (directory, name)))
-                    .map(|(d, n)| owner(d, n))
-                    .collect())
+                    .flat_map(|&directory| sections.leading.iter().map(move |name| (directory, name)));
+                Ok(pairs.map(owner).collect())
             }
             (b"CACHE", names) => Ok(names.iter().map(|name| Owner::Cache(self.names.of(name))).collect()),
             (b"VARIABLE", []) if !to_change => Ok(vec![Owner::Variables]),
@@ -65,28 +64,38 @@ impl Evaluator {
         let value = || (!values.is_empty()).then(|| Value::list(values));
         let apply = |properties: &mut Properties| match change {
             Change::Replace => properties.set(name, value()),
-            Change::Append => properties.append(name, values, b";"),
+            Change::Append => properties.append(name, value().as_slice(), b";"),
             Change::AppendText => properties.append(name, value().as_slice(), b""),
         };
         match owner {
             Owner::Global | Owner::Variables => apply(&mut self.project.properties),
             Owner::Directory(id) => apply(&mut self.project.directories[*id].properties),
             Owner::Target(id, target_name) => {
-                if self.names.bytes(name) == b"IMPORTED_GLOBAL" {
-                    self.project.global_targets.insert(target_name.clone(), *id);
+                match self.names.bytes(name) {
+                    b"IMPORTED_GLOBAL" if self.project.targets[*id].imported => {
+                        _ = self.project.global_targets.insert(target_name.clone(), *id)
+                    }
+                    b"IMPORTED_GLOBAL" | b"NAME" | b"TYPE" | b"MANUALLY_ADDED_DEPENDENCIES" => {
+                        return Err(misuse(format!("cannot set {} of \"{target_name}\"", self.names.text(name))));
+                    }
+                    _ => {}
                 }
                 match (&mut self.project.targets[*id], change) {
                     (target, Change::Replace) => target.set(name, value(), self.site),
-                    (target, Change::Append) => target.append(name, values, self.site),
+                    (target, Change::Append) => target.append(name, value().as_slice(), self.site),
                     (target, Change::AppendText) => apply(&mut target.properties),
                 }
             }
-            Owner::Source(_, path) if name == names::GENERATED => {
+            Owner::Source(directory, path) if name == names::GENERATED => {
                 if values.first().is_some_and(|on| crate::truth::is_on(on))
                     && !self.project.producers.contains_key(path)
                 {
-                    limits::hold(path.len() + 64);
-                    self.project.generated.insert(path.clone());
+                    // A relative name was taken to be in the source directory, but a generated file is in the other.
+                    let Directory { source, binary, .. } = &self.project.directories[*directory];
+                    let built = path::under(path, source).map(|name| path::absolute(binary, name));
+                    let built = if self.files.is_file(path)? { None } else { built };
+                    limits::hold(2 * path.len() + 128);
+                    self.project.generated.extend(built.into_iter().chain([path.clone()]));
                 }
             }
             Owner::Source(directory, path) => {
@@ -276,7 +285,7 @@ pub fn define_property(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         Sections::new(rest, &["PROPERTY", "INHERITED", "BRIEF_DOCS", "FULL_DOCS", "INITIALIZE_FROM_VARIABLE"]);
     let name = this.names.of(sections.one("PROPERTY").ok_or_else(|| misuse("needs PROPERTY and a name"))?);
     if let Some(variable) = sections.one("INITIALIZE_FROM_VARIABLE") {
-        this.project.initialised_properties.push((name, this.names.of(variable)));
+        this.project.initialised_own_properties.push((name, this.names.of(variable)));
     }
     let [brief, full] = ["BRIEF_DOCS", "FULL_DOCS"].map(|keyword| Value::join(sections.all(keyword), b""));
     let definition = DefinedProperty { inherited: sections.has("INHERITED"), brief, full };

@@ -3,7 +3,7 @@
 use crate::evaluator::Evaluator;
 use crate::language::names::{self, Name};
 use crate::limits;
-use crate::text::{Value, path};
+use crate::text::{Value, list, path};
 
 /// Something that has properties.
 pub enum Owner {
@@ -16,6 +16,13 @@ pub enum Owner {
     Test(usize, Value),
     Cache(Name),
     Variables,
+}
+
+fn sorted_set(mut items: Vec<Value>) -> Value {
+    limits::spend(items.len() as u64 * 10 * limits::ELEMENT_WORK);
+    items.sort_unstable_by(|a, b| (**a).cmp(b));
+    items.dedup();
+    Value::list(&items)
 }
 
 impl Evaluator {
@@ -98,8 +105,13 @@ impl Evaluator {
             }
             b"BUILDSYSTEM_TARGETS" => targets(false),
             b"IMPORTED_TARGETS" => targets(true),
-            b"TESTS" => Value::list(directory.tests.keys()),
+            b"TESTS" => sorted_set(directory.tests.keys().cloned().collect()),
             b"VARIABLES" | b"CACHE_VARIABLES" | b"MACROS" => return self.global_property(name),
+            b"INCLUDE_DIRECTORIES"
+            | b"COMPILE_DEFINITIONS"
+            | b"COMPILE_OPTIONS"
+            | b"LINK_OPTIONS"
+            | b"LINK_DIRECTORIES" => directory.properties.get(name).cloned().unwrap_or_default(),
             _ => return directory.properties.get(name).cloned(),
         })
     }
@@ -117,8 +129,9 @@ impl Evaluator {
             b"ALIAS_GLOBAL" if *asked_as != target.name => truth(self.project.global_targets.contains_key(asked_as)),
             b"SOURCE_DIR" => directory.source.as_str().into(),
             b"BINARY_DIR" => directory.binary.as_str().into(),
+            b"MANUALLY_ADDED_DEPENDENCIES" => sorted_set(list::split(target.properties.get(name)?)),
             text if text.starts_with(b"LOCATION") || target.opaque && text.starts_with(b"IMPORTED_LOCATION") => {
-                return target.imported.then(|| self.artifact(id).into());
+                return target.imported.then(|| self.imported_location(id).into());
             }
             _ => return target.properties.get(name).cloned(),
         })
@@ -148,12 +161,17 @@ impl Evaluator {
         self.project.producers.contains_key(file) || self.project.generated.contains(file)
     }
 
-    /// The file that a source's name stands for: a relative one is in the source directory unless the build makes it.
-    pub fn locate_source(&self, directory: usize, name: &str) -> String {
+    /// The file that a source's name stands for. A relative one is in the source directory, unless the build makes it
+    /// or only the binary directory has it.
+    pub fn locate_source(&mut self, directory: usize, name: &str) -> String {
         let directory = &self.project.directories[directory];
-        let built = (!name.starts_with('/')).then(|| path::absolute(&directory.binary, name));
-        let built = built.filter(|file| self.is_generated(file) || self.files.written.contains_key(file));
-        built.unwrap_or_else(|| path::absolute(&directory.source, name))
+        let given = path::absolute(&directory.source, name);
+        let Some(built) = (!name.starts_with('/')).then(|| path::absolute(&directory.binary, name)) else {
+            return given;
+        };
+        let is_built = self.is_generated(&built)
+            || self.files.written.contains_key(&built) && matches!(self.files.kind(&given), Ok(None));
+        if is_built { built } else { given }
     }
 
     /// A variable as a directory sees it, or saw it at its end.

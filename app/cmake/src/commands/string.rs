@@ -47,10 +47,14 @@ pub fn string(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         (b"HEX", [input, out]) => (out, hex::encode(&**input).into()),
         (b"MAKE_C_IDENTIFIER", [input, out]) => (out, c_identifier(input)),
-        (b"CONFIGURE", [input, out, options @ ..]) => (out, this.configure_text(input, options)?),
+        (b"CONFIGURE", [input, out, options @ ..])
+            if options.iter().all(|it| *it == "@ONLY" || *it == "ESCAPE_QUOTES") =>
+        {
+            (out, this.configure_text(input, options)?)
+        }
         (b"REGEX", [mode, rest @ ..]) => return match_regex(this, mode, rest),
         (b"JSON", _) => return super::json::json(this, rest),
-        (b"TIMESTAMP", [out, format @ ..]) => (out, timestamp(format.first().filter(|format| **format != "UTC"))),
+        (b"TIMESTAMP", [out, format @ ..]) => (out, timestamp(format)),
         (b"RANDOM", [options @ .., out]) => (out, random(this, options)?),
         (b"UUID", [out, options @ ..]) => (out, uuid(options)?),
         (_, [out, input]) if is_hash(operation) => (out, hash(operation, input)?),
@@ -151,7 +155,7 @@ pub fn hash(algorithm: &Value, input: &[u8]) -> Flow<Value> {
 }
 
 /// Results must not depend on when they were worked out, so it is always the start of 2000.
-pub fn timestamp(format: Option<&Value>) -> Value {
+pub fn timestamp(options: &[Value]) -> Value {
     const FIELDS: [(&str, &str); 20] = [
         ("%Y", "2000"),
         ("%y", "00"),
@@ -174,8 +178,14 @@ pub fn timestamp(format: Option<&Value>) -> Value {
         ("%z", "+0000"),
         ("%Z", "UTC"),
     ];
-    let format = format.cloned().unwrap_or_else(|| "%Y-%m-%dT%H:%M:%S".into());
-    FIELDS.iter().fold(format, |text, (field, value)| list::replace(&text, field.as_bytes(), &(*value).into()))
+    let format = match options.first() {
+        None => "%Y-%m-%dT%H:%M:%S".into(),
+        Some(zone) if *zone == "UTC" => "%Y-%m-%dT%H:%M:%SZ".into(),
+        Some(format) => format.text(),
+    };
+    limits::spend(format.len() as u64 * 100);
+    let fill = |piece: &str| FIELDS.iter().fold(piece.to_owned(), |text, (field, value)| text.replace(field, value));
+    format.split("%%").map(fill).collect::<Vec<_>>().join("%").into()
 }
 
 /// Differs from call to call, as names made from it must, but not from run to run.

@@ -4,13 +4,15 @@ use super::Sections;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, failure, misuse, wrong_arguments};
 use crate::language::names;
+use crate::language::policies::Policy;
 use crate::limits;
 use crate::model::{ProblemKind, TargetKind};
 use crate::project::{Properties, Target};
 use crate::text::Value;
 
 pub fn add_library(this: &mut Evaluator, arguments: &[Value]) -> Flow {
-    let kind = if this.is_on("BUILD_SHARED_LIBS") { TargetKind::SharedLibrary } else { TargetKind::StaticLibrary };
+    let shared = this.setting("BUILD_SHARED_LIBS").is_some_and(|value| !crate::truth::is_off(&value));
+    let kind = if shared { TargetKind::SharedLibrary } else { TargetKind::StaticLibrary };
     add(this, arguments, kind)
 }
 
@@ -20,6 +22,7 @@ pub fn add_executable(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 
 fn add(this: &mut Evaluator, arguments: &[Value], mut kind: TargetKind) -> Flow {
     let (name, mut sources) = arguments.split_first().ok_or_else(wrong_arguments)?;
+    let given = sources;
     let (library, mut imported, mut global, mut switches) = (kind != TargetKind::Executable, false, false, Vec::new());
     while let Some((word, rest)) = sources.split_first() {
         match &**word {
@@ -35,13 +38,15 @@ fn add(this: &mut Evaluator, arguments: &[Value], mut kind: TargetKind) -> Flow 
             b"SYMBOLIC" if kind == TargetKind::InterfaceLibrary => switches.push("SYMBOLIC"),
             b"IMPORTED" => imported = true,
             b"GLOBAL" if imported => global = true,
-            b"ALIAS" => return add_alias(this, name, rest),
+            b"ALIAS" => return add_alias(this, name, rest, library),
             _ => break,
         }
         sources = rest;
     }
-    if name.is_empty() || !imported && !name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte)) {
-        return Err(misuse(format!("\"{name}\" cannot be the name of a target")));
+    if library && imported && given[0] == "IMPORTED" && !given.iter().any(is_kind)
+        || kind == TargetKind::UnknownLibrary && !imported
+    {
+        return Err(misuse("an IMPORTED library needs a kind, and only such a library can be UNKNOWN"));
     }
     let unshared = this.names.find(b"TARGET_SUPPORTS_SHARED_LIBS").and_then(|name| this.project.properties.get(name));
     if matches!(kind, TargetKind::SharedLibrary | TargetKind::ModuleLibrary)
@@ -59,9 +64,21 @@ fn add(this: &mut Evaluator, arguments: &[Value], mut kind: TargetKind) -> Flow 
     Ok(())
 }
 
-fn add_alias(this: &mut Evaluator, alias: &Value, rest: &[Value]) -> Flow {
+fn is_kind(word: &Value) -> bool {
+    matches!(&**word, b"STATIC" | b"SHARED" | b"MODULE" | b"OBJECT" | b"INTERFACE" | b"UNKNOWN")
+}
+
+fn add_alias(this: &mut Evaluator, alias: &Value, rest: &[Value], library: bool) -> Flow {
     let [original] = rest else { return Err(misuse("ALIAS takes one target")) };
     let id = this.target_to_change(original)?;
+    let target = &this.project.targets[id];
+    if !target.opaque && (target.kind == TargetKind::Executable) == library {
+        return Err(misuse(format!("\"{original}\" is another kind of target than its alias")));
+    }
+    if !this.is_new(Policy::ALIAS_NEEDS_FREE_NAME) && this.project.target_in(this.directory, alias).is_some() {
+        this.project.global_targets.insert(alias.clone(), id);
+        return Ok(());
+    }
     this.register(alias, id, this.project.global_targets.contains_key(original))
 }
 
@@ -86,6 +103,11 @@ impl Evaluator {
     }
 
     pub fn declare_target(&mut self, name: &Value, kind: TargetKind, imported: bool, global: bool) -> Flow<usize> {
+        let is_valid = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte))
+            && !matches!(&**name, b"all" | b"clean" | b"help" | b"install" | b"edit_cache" | b"rebuild_cache");
+        if name.is_empty() || !is_valid && !imported && self.is_new(Policy::TARGET_NAMES_ARE_CHECKED) {
+            return Err(misuse(format!("\"{name}\" cannot be the name of a target")));
+        }
         let id = self.project.targets.len();
         self.register(name, id, global)?;
         let declaration = self.outer_arguments.clone().filter(|_| kind != TargetKind::Utility && !imported);
@@ -107,6 +129,10 @@ impl Evaluator {
         if kind.compiles() && !imported {
             self.inherit(&mut target);
         }
+        limits::spend(self.project.initialised_own_properties.len() as u64 * 10);
+        for (property, variable) in self.project.initialised_own_properties.clone() {
+            target.properties.set(property, self.lookup(variable));
+        }
         self.project.targets.push(target);
         self.here().targets.push(id);
         Ok(id)
@@ -123,9 +149,13 @@ impl Evaluator {
             target.properties.set(self.name("POSITION_INDEPENDENT_CODE"), Some("True".into()));
         }
         let directory = &self.project.directories[self.directory].properties;
-        for property in
-            [names::INCLUDE_DIRECTORIES, names::COMPILE_OPTIONS, names::LINK_OPTIONS, names::LINK_DIRECTORIES]
-        {
+        for property in [
+            names::INCLUDE_DIRECTORIES,
+            names::SYSTEM_INCLUDE_DIRECTORIES,
+            names::COMPILE_OPTIONS,
+            names::LINK_OPTIONS,
+            names::LINK_DIRECTORIES,
+        ] {
             target.properties.set(property, directory.get(property).cloned());
         }
         if let Some(libraries) = directory.get(names::LINK_LIBRARIES) {

@@ -7,7 +7,7 @@ use crate::language::names::{self, Name};
 use crate::language::policies::Policy;
 use crate::limits;
 use crate::model::TargetKind;
-use crate::text::{Builder, Value, list, path};
+use crate::text::{Builder, Value, list, path, shell};
 
 /// The common form: a target, switches, then items under `PRIVATE`, `PUBLIC` and `INTERFACE`.
 fn add_to_target(
@@ -25,6 +25,9 @@ fn add_to_target(
     if let Some(stray) = sections.leading.iter().find(|word| !matches!(&***word, b"SYSTEM" | b"BEFORE" | b"AFTER")) {
         return Err(unknown_argument(stray));
     }
+    if rest.is_empty() {
+        return Err(wrong_arguments());
+    }
     let takes_own = !target.imported && (target.kind.compiles() || property == "SOURCES");
     let has = |switch: &str| sections.leading.iter().any(|word| *word == switch);
     let (own, interface) = (this.name(property), this.names.joined(&[b"INTERFACE_", property.as_bytes()]));
@@ -32,11 +35,14 @@ fn add_to_target(
         if reach != "INTERFACE" && !takes_own && !items.is_empty() {
             return Err(misuse(format!("\"{name}\" compiles nothing here, so it takes only INTERFACE items")));
         }
-        let system = (has("SYSTEM") && reach != "PRIVATE").then(|| this.name("INTERFACE_SYSTEM_INCLUDE_DIRECTORIES"));
-        for property in [(reach != "INTERFACE").then_some(own), (reach != "PRIVATE").then_some(interface), system]
-            .into_iter()
-            .flatten()
-        {
+        let (is_own, is_passed_on) = (reach != "INTERFACE", reach != "PRIVATE");
+        let changed = [
+            (own, is_own),
+            (interface, is_passed_on),
+            (names::SYSTEM_INCLUDE_DIRECTORIES, is_own && has("SYSTEM")),
+            (names::INTERFACE_SYSTEM_INCLUDE_DIRECTORIES, is_passed_on && has("SYSTEM")),
+        ];
+        for (property, _) in changed.into_iter().filter(|change| change.1) {
             let items = prepare(this, id, property != own, items);
             match &mut this.project.targets[id] {
                 target if has("BEFORE") => target.properties.prepend(property, &items),
@@ -122,6 +128,7 @@ fn file_sets(this: &mut Evaluator, id: usize, interface: bool, sections: &Sectio
 
 pub fn include_directories(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let (before, items) = placement(this, arguments, "CMAKE_INCLUDE_DIRECTORIES_BEFORE");
+    let system = items.iter().any(|item| *item == "SYSTEM");
     let items = items.iter().filter(|item| **item != "SYSTEM").flat_map(list::split);
     let tidy = |item: Value| Value::new(path::tidy(item.text().trim_matches([' ', '\r'])).as_bytes(), item.origin());
     let mut items = anchored(this, &items.map(tidy).collect::<Vec<_>>());
@@ -131,9 +138,14 @@ pub fn include_directories(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     // Unlike every other directory command, this one also reaches the targets that the directory already has.
     let directory = &mut this.project.directories[this.directory];
     limits::spend(directory.targets.len() as u64 * limits::ELEMENT_WORK);
-    let change = |properties: &mut crate::project::Properties| match before {
-        true => properties.prepend(names::INCLUDE_DIRECTORIES, &items),
-        false => properties.append(names::INCLUDE_DIRECTORIES, &items, b";"),
+    let change = |properties: &mut crate::project::Properties| {
+        match before {
+            true => properties.prepend(names::INCLUDE_DIRECTORIES, &items),
+            false => properties.append(names::INCLUDE_DIRECTORIES, &items, b";"),
+        }
+        if system {
+            properties.append(names::SYSTEM_INCLUDE_DIRECTORIES, &items, b";");
+        }
     };
     change(&mut directory.properties);
     for &id in &directory.targets {
@@ -193,8 +205,8 @@ pub fn add_definitions(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         match definition(flag) {
             Some(definition) => add_to_directory(this, names::COMPILE_DEFINITIONS, &[definition])?,
             None => {
-                limits::hold(size_of::<Value>());
-                this.here().flags.push(flag.clone());
+                limits::hold(size_of::<Value>() * flag.len());
+                this.here().flags.extend(shell::unix_words(flag));
             }
         }
     }

@@ -18,16 +18,18 @@ pub fn set(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let (variable, values) = arguments.split_first().ok_or_else(wrong_arguments)?;
     if let Some(name) = inside(variable, b"ENV{") {
         limits::hold(64);
-        match values.first().filter(|value| !value.is_empty()) {
-            Some(value) => this.environment.insert(name, value.clone()),
-            None => this.environment.remove(&name),
-        };
+        let value = values.first().cloned().unwrap_or_default();
+        if !value.is_empty() || this.environment.contains_key(&name) {
+            this.environment.insert(name, value);
+        }
         return Ok(());
     }
     if let Some(name) = inside(variable, b"CACHE{") {
         let value_at = values.iter().position(|value| *value == "VALUE").ok_or_else(|| misuse("needs VALUE"))?;
         let options = Sections::new(&values[..value_at], &["TYPE", "HELP", "FORCE"]);
-        let (name, kind) = (this.names.of(&name), options.one("TYPE").cloned().unwrap_or_else(|| "STRING".into()));
+        let name = this.names.of(&name);
+        let earlier = this.slot(name).cache.as_ref().and_then(|entry| entry.kind.clone());
+        let kind = options.one("TYPE").cloned().or(earlier).unwrap_or_else(|| "STRING".into());
         let help = Value::join(options.all("HELP"), b"");
         this.set_cache(name, Value::list(&values[value_at + 1..]), &kind, &help, options.has("FORCE"));
         return Ok(());
@@ -80,7 +82,11 @@ pub fn option(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     if this.is_new(Policy::OPTION_HONOURS_VARIABLE) && this.normal_value(name).is_some() {
         this.note_cache_declaration(name, &value, true);
     } else {
+        let is_declared = this.slot(name).cache.as_ref().is_some_and(|entry| entry.kind.is_some());
         this.set_cache(name, value, &"BOOL".into(), help, false);
+        if !is_declared && this.normal_value(name).is_some() {
+            this.provide(name, None);
+        }
     }
     Ok(())
 }
@@ -89,7 +95,9 @@ pub fn mark_as_advanced(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let advanced = this.name("ADVANCED");
     for variable in arguments {
         let name = this.names.of(variable);
-        if let Some(entry) = &mut this.slot(name).cache {
+        if let Some(entry) = &mut this.slot(name).cache
+            && (arguments[0] == "CLEAR" || arguments[0] == "FORCE" || !entry.properties.contains_key(&advanced))
+        {
             entry.properties.insert(advanced, Value::flag(arguments[0] != "CLEAR"));
         }
     }
@@ -99,12 +107,13 @@ pub fn mark_as_advanced(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 impl Evaluator {
     /// `set(... CACHE ...)`: an entry that exists keeps its value unless forced.
     pub fn set_cache(&mut self, name: Name, mut value: Value, kind: &Value, help: &Value, force: bool) {
-        const KINDS: [&str; 6] = ["BOOL", "PATH", "FILEPATH", "STRING", "INTERNAL", "STATIC"];
+        const KINDS: [&str; 7] = ["BOOL", "PATH", "FILEPATH", "STRING", "INTERNAL", "STATIC", "UNINITIALIZED"];
         let kind = if KINDS.iter().any(|known| kind == known) { kind.clone() } else { "STRING".into() };
-        let force = force || kind == "INTERNAL";
-        self.note_cache_declaration(name, &value, !force);
+        // INTERNAL overwrites an entry too, but not a `-D` that has no type yet.
+        let replaces = force || kind == "INTERNAL";
+        self.note_cache_declaration(name, &value, !replaces);
         match &self.slot(name).cache {
-            Some(entry) if !force && entry.kind.is_some() => return,
+            Some(entry) if !replaces && entry.kind.is_some() => return,
             Some(entry) if entry.kind.is_none() => {
                 if !force {
                     value = entry.value.clone();
@@ -119,7 +128,7 @@ impl Evaluator {
             }
             _ => {}
         }
-        self.store(name, value, Some(kind));
+        self.store(name, value, (kind != "UNINITIALIZED").then_some(kind));
         let help_string = self.name("HELPSTRING");
         if let Some(entry) = &mut self.slot(name).cache {
             entry.properties.insert(help_string, help.clone());

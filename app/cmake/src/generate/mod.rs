@@ -3,6 +3,7 @@
 //! The model is made even when configuring stopped early, from what there was by then.
 
 mod commands;
+mod options;
 mod output;
 mod sources;
 mod usage;
@@ -10,6 +11,7 @@ mod usage;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use options::Toolchain;
 pub use output::Output;
 use rustc_hash::FxHashMap;
 pub use sources::language_of;
@@ -22,33 +24,7 @@ use crate::genex::Context;
 use crate::language::Site;
 use crate::language::names::{self, Name};
 use crate::model::{self, Assumption, ConfiguredFile, Model, Problem, ProblemKind, TargetId, TargetKind, Text};
-use crate::text::{Value, list, path, shell};
-
-/// The variables of a directory that apply to all its targets.
-#[derive(Default, Clone)]
-pub struct Toolchain {
-    compile_flags: Value,
-    /// For executables, shared libraries and modules.
-    link_flags: [Value; 3],
-    includes_current_directory: bool,
-    exports_current_directory: bool,
-}
-
-impl Evaluator {
-    pub fn toolchain(&mut self) -> Toolchain {
-        let build_type = self.setting("CMAKE_BUILD_TYPE").unwrap_or_default().text().to_ascii_uppercase();
-        let mut flags = |name: &str| {
-            let [general, specific] = [name, &format!("{name}_{build_type}")].map(|name| self.setting(name));
-            Value::join(general.iter().chain(&specific), b" ")
-        };
-        Toolchain {
-            compile_flags: flags("CMAKE_CXX_FLAGS"),
-            link_flags: ["CMAKE_EXE_LINKER_FLAGS", "CMAKE_SHARED_LINKER_FLAGS", "CMAKE_MODULE_LINKER_FLAGS"].map(flags),
-            includes_current_directory: self.is_on("CMAKE_INCLUDE_CURRENT_DIR"),
-            exports_current_directory: self.is_on("CMAKE_INCLUDE_CURRENT_DIR_IN_INTERFACE"),
-        }
-    }
-}
+use crate::text::{Value, list, path};
 
 pub struct Generator<'a> {
     pub state: &'a mut Evaluator,
@@ -56,6 +32,8 @@ pub struct Generator<'a> {
     pub depth: usize,
     /// The targets whose files expressions have named since this was last emptied.
     pub files_named: Vec<usize>,
+    /// The model has one set of options for each target: that of C++, unless the target has only C.
+    pub language: &'static str,
     usage: usage::Memory,
     /// Each imported target and alias that only some directories see, since a link may be made from any of them.
     local_targets: FxHashMap<Value, usize>,
@@ -69,7 +47,9 @@ pub fn model(state: &mut Evaluator) -> Model {
         local_targets.entry(name.clone()).or_insert(id);
     }
     let (usage, flag_words, out) = Default::default();
-    let mut generator = Generator { state, depth: 0, files_named: Vec::new(), usage, local_targets, flag_words, out };
+    let mut generator =
+        Generator { state, depth: 0, files_named: Vec::new(), language: "CXX", usage, local_targets, flag_words, out };
+    generator.export_current_directories();
     generator.write_pending_files();
     let custom_commands = generator.custom_commands();
     let mut targets = Vec::new();
@@ -108,7 +88,7 @@ impl Generator<'_> {
                 let output = this.evaluate(&file.output, context)?;
                 let output = path::absolute(&this.state.project.directories[file.directory].binary, &output.text());
                 let text = file.template.as_ref().map(|input| this.state.files.read(input)).transpose()?.flatten();
-                let text = text.unwrap_or(file.contents);
+                let text = text.map_or(file.contents, |template| list::terminated(&template));
                 let contents = if is_code(&output) { this.evaluate(&text, context)? } else { text };
                 this.state.files.put(&output, Written::File { contents, template: file.template });
                 Ok(())
@@ -179,81 +159,6 @@ impl Generator<'_> {
         // Only an executable that exports its symbols can be linked.
         if target.kind == TargetKind::Executable && !target.is_on("ENABLE_EXPORTS") {
             target.interface_links.clear();
-        }
-        Ok(())
-    }
-
-    fn words(&mut self, flags: Option<&Value>) -> Rc<[Text]> {
-        let Some(flags) = flags else { return Rc::default() };
-        let split = || shell::unix_words(flags).iter().map(|word| self.out.text(word)).collect();
-        self.flag_words.entry(flags.clone()).or_insert_with(split).clone()
-    }
-
-    fn add_options(&mut self, id: usize, target: &mut model::Target) -> Flow {
-        if target.kind == TargetKind::Utility {
-            return Ok(());
-        }
-        let written = &self.state.project.targets[id];
-        let (context, directory) = (
-            Context { head: Some(id), directory: written.directory },
-            &self.state.project.directories[written.directory],
-        );
-        let (toolchain, base, flags) =
-            (directory.toolchain.clone(), directory.source.clone(), Value::join(&directory.flags, b" "));
-        let inherited = directory.properties.get(names::COMPILE_DEFINITIONS).cloned().unwrap_or_default();
-        let [compile_flags, link_flags] =
-            [names::COMPILE_FLAGS, names::LINK_FLAGS].map(|name| written.properties.get(name).cloned());
-        let current = [target.binary_directory.clone(), target.directory.clone()];
-
-        let exported = self.own_items(id, names::INTERFACE_INCLUDE_DIRECTORIES, Some(id))?;
-        target.interface_include_directories = exported.iter().map(|path| self.out.resolved(&base, path)).collect();
-        if toolchain.exports_current_directory {
-            target.interface_include_directories.extend(current.clone());
-        }
-        let exported = self.own_items(id, names::INTERFACE_COMPILE_DEFINITIONS, Some(id))?;
-        target.interface_definitions = exported.iter().map(|definition| self.out.text(definition)).collect();
-        if !target.kind.compiles() || target.imported {
-            return Ok(());
-        }
-
-        if toolchain.includes_current_directory {
-            target.include_directories.extend(current);
-        }
-        let includes = self.required(id, names::INCLUDE_DIRECTORIES, names::INTERFACE_INCLUDE_DIRECTORIES)?;
-        target.include_directories.extend(includes.iter().map(|(path, _)| self.out.resolved(&base, path)));
-        output::deduplicate(&mut target.include_directories);
-
-        for flags in [Some(&toolchain.compile_flags), Some(&flags), compile_flags.as_ref()] {
-            target.compile_options.extend_from_slice(&self.words(flags));
-        }
-        let options = self.required(id, names::COMPILE_OPTIONS, names::INTERFACE_COMPILE_OPTIONS)?;
-        target.compile_options.extend(options.iter().map(|(option, _)| self.out.text(option)));
-
-        let definitions = self.required(id, names::COMPILE_DEFINITIONS, names::INTERFACE_COMPILE_DEFINITIONS)?;
-        let inherited = list::split(&self.evaluate(&inherited, context)?);
-        target
-            .definitions
-            .extend(inherited.iter().chain(definitions.iter().map(|item| &item.0)).map(|text| self.out.text(text)));
-        for option in &target.compile_options {
-            match option.split_at_checked(2) {
-                Some(("-D" | "/D", definition)) if !definition.is_empty() => {
-                    target.definitions.push(self.out.text(definition.as_bytes()))
-                }
-                Some(("-U" | "/U", name)) => {
-                    target.definitions.retain(|definition| definition.split('=').next() != Some(name))
-                }
-                _ => {}
-            }
-        }
-        output::deduplicate(&mut target.definitions);
-
-        let linked = [TargetKind::Executable, TargetKind::SharedLibrary, TargetKind::ModuleLibrary];
-        if let Some(kind) = linked.iter().position(|&kind| kind == target.kind) {
-            for flags in [Some(&toolchain.link_flags[kind]), link_flags.as_ref()] {
-                target.link_options.extend_from_slice(&self.words(flags));
-            }
-            let options = self.required(id, names::LINK_OPTIONS, names::INTERFACE_LINK_OPTIONS)?;
-            target.link_options.extend(options.iter().map(|(option, _)| self.out.text(option)));
         }
         Ok(())
     }

@@ -80,8 +80,8 @@ impl Generator<'_> {
                 .iter()
                 .any(|it| it.starts_with(language.as_bytes()) && (language != "C" || it.len() == 1))
         };
-        let compiled =
-            language.is_some_and(|it| enabled(&it)) && !properties.is_some_and(|it| it.is_on(names::HEADER_FILE_ONLY));
+        let compiled = language.is_some_and(|it| enabled(&it))
+            && !properties.is_some_and(|it| it.is_on(names::HEADER_FILE_ONLY) || it.is_on(names::EXTERNAL_OBJECT));
         let (path, has_properties) = (self.out.path(&file), properties.is_some());
         let mut own = |property| if has_properties { self.source_list(id, &given, property) } else { Ok(Vec::new()) };
         let (depends, definitions) = (own(names::OBJECT_DEPENDS)?, own(names::COMPILE_DEFINITIONS)?);

@@ -9,6 +9,7 @@ use crate::failure::Flow;
 use crate::genex::{self, Context};
 use crate::language::Site;
 use crate::language::names::{self, Name};
+use crate::language::policies::Policy;
 use crate::limits;
 use crate::text::{Value, list};
 
@@ -162,6 +163,24 @@ impl Generator<'_> {
         Ok(found)
     }
 
+    /// Every target that `head` links, through the private links of archives too.
+    fn link_line(&mut self, head: usize) -> Flow<Vec<u32>> {
+        let linked = |edge: &Edge| edge.target.filter(|_| !edge.compile_only);
+        let mut pending: Vec<usize> = self.direct_links(head)?.iter().rev().filter_map(linked).collect();
+        let (mut seen, mut found) = (FxHashSet::from_iter([head]), Vec::new());
+        while let Some(id) = pending.pop() {
+            limits::spend(10);
+            if seen.insert(id) {
+                found.push(id as u32);
+                pending.extend(
+                    self.edges(id, names::INTERFACE_LINK_LIBRARIES, Some(head))?.iter().rev().filter_map(linked),
+                );
+            }
+        }
+        self.state.check_limits()?;
+        Ok(found)
+    }
+
     /// A target's own value for a property, evaluated.
     pub(super) fn own_items(&mut self, id: usize, property: Name, head: Option<usize>) -> Flow<Vec<Value>> {
         let target = &self.state.project.targets[id];
@@ -193,6 +212,14 @@ impl Generator<'_> {
             return Ok(items.clone());
         }
         let mut items: Vec<_> = self.own_items(id, property, Some(id))?.into_iter().map(|item| (item, None)).collect();
+        let directory = self.state.project.targets[id].directory;
+        // Unlike its other properties, a directory's definitions reach its targets as they are at its end.
+        if property == names::COMPILE_DEFINITIONS
+            && let Some(text) = self.state.project.directories[directory].properties.get(property).cloned()
+        {
+            let inherited = self.evaluate(&text, Context { head: Some(id), directory })?;
+            items.extend(list::split(&inherited).into_iter().map(|item| (item, None)));
+        }
         items.extend(self.taken_in(id, interface)?);
         let mut seen = FxHashSet::default();
         items.retain(|item| seen.insert(item.0.clone()));
@@ -209,6 +236,12 @@ impl Generator<'_> {
     pub(super) fn taken_in(&mut self, id: usize, interface: Name) -> Flow<Vec<(Value, Option<usize>)>> {
         if self.holders(interface).is_empty() {
             return Ok(Vec::new());
+        }
+        if interface == names::INTERFACE_LINK_OPTIONS
+            && self.state.project.targets[id].policies.is_new(Policy::LINK_OPTIONS_PASS_PRIVATE_LINKS)
+        {
+            let linked = self.link_line(id)?;
+            return self.collect(&linked, interface, Some(id));
         }
         if !self.usage.suppliers.contains_key(&id) {
             let links = self.direct_links(id)?;

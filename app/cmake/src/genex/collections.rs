@@ -30,6 +30,7 @@ impl Generator<'_> {
                 return Ok(Some(Value::number(list::position(items, wanted).map_or(-1, |at| at as i64))));
             }
             (b"JOIN", [glue]) => return Ok(Some(Value::join(&elements, glue))),
+            (b"TRANSFORM", _) if elements.is_empty() => {}
             (b"TRANSFORM", _) => return transform_list(elements, rest, regexes, false).map(Some),
             (b"GET", [_, ..]) => {
                 let pick = |at| Ok(elements[list_index(at, elements.len(), 0, true)?].clone());

@@ -3,6 +3,7 @@
 use super::{COMPILE_ONLY, Context, LINK_ONLY, WHOLE_ARCHIVE, split};
 use crate::failure::{Flow, misuse};
 use crate::generate::Generator;
+use crate::language::policies::Policy;
 use crate::text::{Builder, Value, list, number};
 use crate::truth;
 
@@ -11,6 +12,18 @@ fn boolean(value: &Value) -> Flow<bool> {
         b"0" | b"1" => Ok(*value == "1"),
         _ => Err(misuse(format!("a generator expression needs 0 or 1 where it has \"{value}\""))),
     }
+}
+
+/// An integer as C writes it.
+fn integer(text: &Value) -> Option<i64> {
+    let text = text.text().trim_start().to_ascii_lowercase();
+    let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
+    let (radix, digits) = match digits.split_at_checked(2) {
+        Some(("0x", digits)) => (16, digits),
+        Some(("0b", digits)) => (2, digits),
+        _ => (if digits.starts_with('0') { 8 } else { 10 }, digits),
+    };
+    i64::from_str_radix(&[sign, digits].concat(), radix).ok()
 }
 
 fn marked(mark: u8, items: &Value) -> Value {
@@ -57,7 +70,11 @@ impl Generator<'_> {
 
     pub(super) fn logic(&mut self, name: &str, parameters: &[Value], context: Context) -> Flow<Option<Value>> {
         let one_of = |value: &[u8], choices: &[Value]| {
-            Value::flag(choices.iter().any(|choice| choice.eq_ignore_ascii_case(value)))
+            Value::flag(
+                choices
+                    .iter()
+                    .any(|choice| **choice == *value || name == "CONFIG" && choice.eq_ignore_ascii_case(value)),
+            )
         };
         // With parameters, a question about the toolchain asks whether the answer is among them.
         let answer = |value: Value| if parameters.is_empty() { value } else { one_of(&value, parameters) };
@@ -70,9 +87,16 @@ impl Generator<'_> {
             ("NOT", [value]) => Value::flag(!boolean(value)?),
             ("STREQUAL", [a, b]) => Value::flag(a == b),
             ("EQUAL", [a, b]) => {
-                let parse = |text: &Value| number::leading_float(text).filter(|number| number.1).map(|number| number.0);
-                let (a, b) = parse(a).zip(parse(b)).ok_or_else(|| misuse("$<EQUAL> compares integers"))?;
+                let (a, b) = integer(a).zip(integer(b)).ok_or_else(|| misuse("$<EQUAL> compares integers"))?;
                 Value::flag(a == b)
+            }
+            ("IN_LIST", [item, _])
+                if item.is_empty()
+                    && context.head.is_some_and(|head| {
+                        !self.state.project.targets[head].policies.is_new(Policy::IN_LIST_SEES_EMPTY_ITEMS)
+                    }) =>
+            {
+                Value::flag(false)
             }
             ("IN_LIST", [item, items]) => {
                 Value::flag(list::position(items, item).is_some() || item.is_empty() && items.is_empty())
@@ -89,8 +113,8 @@ impl Generator<'_> {
             ("CONFIG" | "CONFIGURATION", _) => answer(self.variable(context, "CMAKE_BUILD_TYPE")),
             ("PLATFORM_ID", _) => answer(self.variable(context, "CMAKE_SYSTEM_NAME")),
             ("INSTALL_PREFIX", []) => self.variable(context, "CMAKE_INSTALL_PREFIX"),
-            ("COMPILE_LANGUAGE" | "LINK_LANGUAGE", _) => answer(self.language().into()),
-            ("COMPILE_LANG_AND_ID" | "LINK_LANG_AND_ID", [language, ids @ ..]) if *language == self.language() => {
+            ("COMPILE_LANGUAGE" | "LINK_LANGUAGE", _) => answer(self.language.into()),
+            ("COMPILE_LANG_AND_ID" | "LINK_LANG_AND_ID", [language, ids @ ..]) if *language == self.language => {
                 one_of(&self.variable(context, &format!("CMAKE_{language}_COMPILER_ID")), ids)
             }
             ("COMPILE_LANG_AND_ID" | "LINK_LANG_AND_ID", [_, ..]) => Value::flag(false),
@@ -103,13 +127,8 @@ impl Generator<'_> {
         }))
     }
 
-    fn variable(&mut self, context: Context, name: &str) -> Value {
+    pub(super) fn variable(&mut self, context: Context, name: &str) -> Value {
         let name = self.state.name(name);
         self.state.variable_of_directory(context.directory, name).unwrap_or_default()
-    }
-
-    /// The model has one set of options for each target: that of C++, where the project has it.
-    fn language(&self) -> &'static str {
-        if self.state.project.languages.iter().any(|language| *language == "CXX") { "CXX" } else { "C" }
     }
 }

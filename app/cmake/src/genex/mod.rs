@@ -1,5 +1,6 @@
 //! Generator expressions, which CMake evaluates once every directory has been read.
 
+mod artifacts;
 mod collections;
 mod logic;
 mod targets;

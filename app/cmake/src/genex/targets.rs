@@ -1,19 +1,21 @@
 //! Generator expressions about targets: their existence, properties and files.
 
 use super::Context;
-use crate::evaluator::Evaluator;
+
 use crate::failure::{Flow, failure, misuse};
 use crate::generate::Generator;
 use crate::language::policies::Policy;
-use crate::model::{ProblemKind, TargetKind};
-use crate::text::{Builder, Value, path};
+use crate::model::ProblemKind;
+use crate::text::{Builder, Value};
 
 impl Generator<'_> {
     pub(super) fn about_targets(&mut self, name: &str, parameters: &[Value], context: Context) -> Flow<Option<Value>> {
         let Some(question) = name.strip_prefix("TARGET_") else { return Ok(None) };
         let head = || context.head.ok_or_else(|| misuse(format!("$<{name}> needs a target here")));
         Ok(Some(match (question, parameters) {
-            ("EXISTS", [target]) => Value::flag(self.resolve(context.directory, target).is_some()),
+            ("EXISTS", [target]) if !target.is_empty() => {
+                Value::flag(self.resolve(context.directory, target).is_some())
+            }
             ("NAME_IF_EXISTS", [target]) => {
                 self.resolve(context.directory, target).map(|_| target.clone()).unwrap_or_default()
             }
@@ -43,18 +45,10 @@ impl Generator<'_> {
                 if question.contains("FILE") || question.ends_with("_DIR") || question.ends_with("_DIR_NAME") =>
             {
                 let id = self.named(name, target, context)?;
-                let (file, [prefix, base, suffix]) = (self.state.artifact(id), self.state.artifact_name(id));
                 if question.ends_with("FILE") {
                     self.files_named.push(id);
                 }
-                let part = match question.rsplit_once("FILE_").map_or(question, |(_, part)| part) {
-                    "BASE_NAME" => &base,
-                    "PREFIX" => &prefix,
-                    "SUFFIX" => &suffix,
-                    part if part.ends_with("NAME") => path::file_name(&file),
-                    part if part.ends_with("DIR") => path::parent(&file),
-                    _ => &file,
-                };
+                let part = self.artifact(id, question)?;
                 Value::new(part.as_bytes(), target.origin())
             }
             _ => return Ok(None),
@@ -98,38 +92,5 @@ impl Generator<'_> {
             }
         };
         Ok(Value::list(&values))
-    }
-}
-
-impl Evaluator {
-    fn text_property(&self, id: usize, name: &str) -> Option<String> {
-        Some(self.project.targets[id].properties.get(self.names.find(name.as_bytes())?)?.to_string())
-    }
-
-    /// The prefix, base and suffix of the name of a target's file.
-    fn artifact_name(&self, id: usize) -> [String; 3] {
-        let target = &self.project.targets[id];
-        let (prefix, suffix) = self.settings.platform.file_affixes(target.kind);
-        let or = |property: &str, default: &str| self.text_property(id, property).unwrap_or_else(|| default.to_owned());
-        [or("PREFIX", prefix), or("OUTPUT_NAME", &target.name.text()), or("SUFFIX", suffix)]
-    }
-
-    /// Where a target's file is built or, if it is imported, found.
-    pub fn artifact(&self, id: usize) -> String {
-        let target = &self.project.targets[id];
-        let property = match target.kind {
-            _ if target.imported => {
-                let location = self.text_property(id, "IMPORTED_LOCATION");
-                return location.unwrap_or_else(|| format!("{}/{}", crate::host::PACKAGE_ROOT, target.name));
-            }
-            TargetKind::Executable => "RUNTIME_OUTPUT_DIRECTORY",
-            TargetKind::StaticLibrary => "ARCHIVE_OUTPUT_DIRECTORY",
-            _ => "LIBRARY_OUTPUT_DIRECTORY",
-        };
-        let directory = self.text_property(id, property).unwrap_or_default();
-        path::absolute(
-            &path::absolute(&self.project.directories[target.directory].binary, &directory),
-            &self.artifact_name(id).concat(),
-        )
     }
 }

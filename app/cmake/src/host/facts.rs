@@ -32,6 +32,21 @@ const C_FUNCTIONS: &str = "calloc ceil floor free getenv localtime log2 malloc m
     rand realloc round setlocale signal snprintf sqrt strchr strdup strerror strftime strstr strtod strtol strtoll strtoull \
     time vsnprintf wcslen";
 
+const LINUX_MACROS: &str = "__linux__ __linux __unix__ __ELF__ __GLIBC__=2 __GLIBC_MINOR__=36 __GLIBCXX__=20220819 __GNUC__=12 \
+    __GNUC_MINOR__=2 __x86_64__ __x86_64 __amd64__ __SSE2__ __LP64__ _LP64 __SIZEOF_POINTER__=8 __SIZEOF_INT128__=16 \
+    __SIZEOF_FLOAT128__=16 LDBL_MANT_DIG=64 __LDBL_MANT_DIG__=64";
+const DARWIN_MACROS: &str = "__APPLE__ __MACH__ __clang__ __clang_major__=17 __GNUC__=4 __GNUC_MINOR__=2 __aarch64__ __arm64__ \
+    __ARM_NEON __LP64__ _LP64 _LIBCPP_VERSION=190102 __SIZEOF_POINTER__=8 __SIZEOF_INT128__=16 LDBL_MANT_DIG=53 \
+    __LDBL_MANT_DIG__=53";
+const WINDOWS_MACROS: &str = "_WIN32 _WIN64 _MSC_VER=1944 _M_X64=100 _M_AMD64=100 LDBL_MANT_DIG=53";
+const EMSCRIPTEN_MACROS: &str = "__EMSCRIPTEN__ __wasm__ __wasm32__ __unix__ __clang__ __clang_major__=20 __GNUC__=4 \
+    __GNUC_MINOR__=2 __ILP32__ _LIBCPP_VERSION=200100 __SIZEOF_POINTER__=4 __SIZEOF_INT128__=16 LDBL_MANT_DIG=113 \
+    __LDBL_MANT_DIG__=113";
+const ELSEWHERE_MACROS: &str = "__ANDROID__ __BIONIC__ __CYGWIN__ __FreeBSD__ __Fuchsia__ __HAIKU__ __MINGW32__ __MVS__ __NetBSD__ \
+    __OpenBSD__ __sun _AIX __INTEL_COMPILER __AMDGPU__ __AVR__ __NVPTX__ __USING_SJLJ_EXCEPTIONS__ __arm__ __hexagon__ \
+    __i386__ __loongarch__ __mips__ __mips64 __mips64__ __powerpc__ __powerpc64__ __riscv __s390x__ __sparc __sparcv9 __ve__ \
+    __wasm64__ _M_ARM64 _M_IX86 __ARM_DWARF_EH__ __LLVM_LIBC__";
+
 /// The flags that Clang has and GCC refuses.
 const CLANG_FLAGS: &str = "covered-switch-default documentation global-constructors gnu-anonymous-struct nested-anon-types \
     newline-eof shorten-64-to-32 string-conversion thread-safety unguarded-availability-new weak-vtables \
@@ -71,14 +86,33 @@ pub fn has_symbol(platform: Platform, symbol: &str) -> bool {
     let is_microsoft =
         name.ends_with("_s") || name.starts_with('_') && is_lower(1) || name.starts_with("_Bit") || is_camel_case;
     match platform {
+        _ if let Some(value) = macro_value(platform, name) => value.is_some(),
         Windows => is_microsoft || lists(C_FUNCTIONS, name) || name.starts_with("std::"),
         _ if is_microsoft || lists(ELSEWHERE_SYMBOLS, name) || name.starts_with("__unw_") => false,
-        Darwin => !lists(LINUX_SYMBOLS, name) && name != "__GLIBC__",
-        Linux | Emscripten => {
-            !lists(BSD_SYMBOLS, name)
-                && !lists("_LIBCPP_VERSION __clang__ __APPLE__ _WIN32 _MSC_VER __i386__ __arm__ __aarch64__", name)
-        }
+        Darwin => !lists(LINUX_SYMBOLS, name),
+        Linux | Emscripten => !lists(BSD_SYMBOLS, name),
     }
+}
+
+/// The value of a macro that tells platforms apart: `Some(None)` where it is not defined, `None` if we do not know it.
+pub fn macro_value(platform: Platform, name: &str) -> Option<Option<i64>> {
+    let own = match platform {
+        Linux => LINUX_MACROS,
+        Darwin => DARWIN_MACROS,
+        Windows => WINDOWS_MACROS,
+        Emscripten => EMSCRIPTEN_MACROS,
+    };
+    let value_in = |macros: &str| {
+        let mut entries = macros.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, "1")));
+        entries.find(|entry| entry.0 == name).and_then(|entry| entry.1.parse::<i64>().ok())
+    };
+    let others = [LINUX_MACROS, DARWIN_MACROS, WINDOWS_MACROS, EMSCRIPTEN_MACROS, ELSEWHERE_MACROS];
+    value_in(own).map(Some).or_else(|| others.into_iter().find_map(value_in).map(|_| None))
+}
+
+/// Whether a line of code has no word that only another compiler knows.
+pub fn accepts_code(platform: Platform, line: &str) -> bool {
+    if platform == Windows { !line.contains("__attribute__") } else { !line.contains("__declspec") }
 }
 
 pub fn has_library(platform: Platform, library: &str) -> bool {

@@ -8,6 +8,7 @@ mod facts;
 mod find;
 mod modules;
 mod packages;
+mod preprocessor;
 mod probes;
 mod process;
 mod start;

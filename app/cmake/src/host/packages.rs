@@ -46,22 +46,27 @@ pub fn find_package(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     };
     let needed: Vec<&Value> =
         components.iter().chain(options.all("REQUIRED")).chain(options.all("COMPONENTS")).collect();
-    let version = version.map(|range| Value::from(range.text().split("...").next().unwrap_or_default()));
     let mut given = vec![
         ("CMAKE_FIND_PACKAGE_NAME".to_owned(), Some(package.clone())),
         (format!("{package}_FIND_REQUIRED"), required.then(|| Value::flag(true))),
         (format!("{package}_FIND_QUIETLY"), options.has("QUIET").then(|| Value::flag(true))),
-        (format!("{package}_FIND_VERSION"), version),
         (
             format!("{package}_FIND_COMPONENTS"),
             Some(Value::list(needed.iter().copied().chain(options.all("OPTIONAL_COMPONENTS")))),
         ),
     ];
-    given.extend(
-        needed.iter().map(|component| (format!("{package}_FIND_REQUIRED_{component}"), Some(Value::flag(true)))),
-    );
+    let (script, is_config) = this.package_script(package, &options)?;
+    let mut details = version.map(|version| version_details(&version.text(), options.has("EXACT"))).unwrap_or_default();
+    details.extend(needed.iter().map(|component| (format!("REQUIRED_{component}"), "1".into())));
+    details.extend(options.all("OPTIONAL_COMPONENTS").map(|component| (format!("REQUIRED_{component}"), "0".into())));
+    details.extend((!is_config).then(|| ("MODULE".into(), "1".into())));
+    given.extend(details.into_iter().map(|(name, value)| (format!("{package}_FIND_{name}"), Some(value.into()))));
+    if is_config {
+        this.define(&format!("{package}_FOUND"), "1");
+        this.define(&format!("{package}_CONFIG"), &*script);
+        this.store_internal(&format!("{package}_DIR"), path::parent(&script));
+    }
 
-    let script = this.package_script(package, &options)?;
     let mut hidden = Vec::new();
     for (name, value) in given {
         let name = this.name(&name);
@@ -72,23 +77,42 @@ pub fn find_package(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let outcome = this.include_file(&script, !options.has("NO_POLICY_SCOPE"));
     this.host.insisting = insisting;
     hidden.into_iter().for_each(|(name, value)| this.provide(name, value));
-    if path::in_tree(&script).is_some()
-        && script.ends_with("onfig.cmake")
-        && this.setting(&format!("{package}_FOUND")).is_none()
-    {
-        this.define(&format!("{package}_FOUND"), "1");
-        this.store_internal(&format!("{package}_DIR"), path::parent(&script));
-    }
     outcome.map(drop)
 }
 
+/// What follows `<package>_FIND_` in the variables that describe a version or a range of them, with their values.
+fn version_details(wanted: &str, exact: bool) -> Vec<(String, String)> {
+    let mut details =
+        vec![("VERSION_COMPLETE".into(), wanted.into()), ("VERSION_EXACT".into(), u8::from(exact).to_string())];
+    let mut versions = vec![("VERSION", wanted)];
+    if let Some((low, high)) = wanted.split_once("...") {
+        versions = vec![("VERSION", low), ("VERSION_MIN", low), ("VERSION_MAX", high.trim_start_matches('<'))];
+        let end = if high.starts_with('<') { "EXCLUDE" } else { "INCLUDE" };
+        let range = [("VERSION_RANGE", wanted), ("VERSION_RANGE_MIN", "INCLUDE"), ("VERSION_RANGE_MAX", end)];
+        details.extend(range.map(|(name, value)| (name.into(), value.into())));
+    }
+    for (name, version) in versions {
+        let parts = version.split('.').chain(std::iter::repeat("0"));
+        let count = version.split('.').count().min(4).to_string();
+        details.extend(
+            ["MAJOR", "MINOR", "PATCH", "TWEAK"]
+                .iter()
+                .zip(parts)
+                .map(|(part, number)| (format!("{name}_{part}"), number.into())),
+        );
+        details.extend([(name.into(), version.into()), (format!("{name}_COUNT"), count)]);
+    }
+    details
+}
+
 impl Evaluator {
-    /// The tree's own `Find<package>.cmake` or `<package>Config.cmake`, or else one of our models.
-    fn package_script(&mut self, package: &Value, options: &Sections<'_>) -> Flow<String> {
+    /// The tree's own `Find<package>.cmake` or `<package>Config.cmake`, or else one of our models, and whether it is
+    /// the second of these.
+    fn package_script(&mut self, package: &Value, options: &Sections<'_>) -> Flow<(String, bool)> {
         let config_only = ["CONFIG", "NO_MODULE", "NAMES", "HINTS", "PATHS"].iter().any(|keyword| options.has(keyword));
         let module = self.find_module(&format!("Find{package}"))?;
         if let Some(module) = module.filter(|module| !config_only && !super::is_cmake_path(module)) {
-            return Ok(module);
+            return Ok((module, false));
         }
         let set = [format!("{package}_DIR"), format!("{package}_ROOT"), "CMAKE_PREFIX_PATH".into()]
             .map(|name| self.setting(&name));
@@ -96,17 +120,30 @@ impl Evaluator {
             set.iter().flatten().flat_map(list::split).chain(options.all("HINTS").chain(options.all("PATHS")).cloned());
         let names = [format!("{package}Config.cmake"), format!("{}-config.cmake", package.text().to_ascii_lowercase())];
         for hint in hints.take(100).collect::<Vec<_>>() {
-            for below in ["", "cmake", &format!("lib/cmake/{package}"), &format!("share/{package}")] {
-                for name in &names {
-                    let file = path::absolute(&self.source_path(&hint), &format!("./{below}/{name}"));
+            for directory in self.package_directories(&self.source_path(&hint), package)? {
+                for file in
+                    names.iter().flat_map(|name| [format!("{directory}/{name}"), format!("{directory}/cmake/{name}")])
+                {
                     if self.files.is_file(&file)? {
-                        return Ok(file);
+                        return Ok((file, true));
                     }
                 }
             }
         }
         let model = modules::knows_package(&package.text()).unwrap_or_else(|| "FindAny".into());
-        Ok(modules::module_path(&model).unwrap_or_default())
+        Ok((modules::module_path(&model).unwrap_or_default(), false))
+    }
+
+    /// A prefix, and the directories in its usual places whose names start with the package's.
+    fn package_directories(&mut self, prefix: &str, package: &Value) -> Flow<Vec<String>> {
+        let (mut found, package) = (vec![prefix.to_owned()], package.text().to_ascii_lowercase());
+        for below in ["", "lib/cmake", "lib64/cmake", "share/cmake", "lib", "share"] {
+            let directory = path::absolute(prefix, below);
+            self.files.list(&directory, |name, _| {
+                found.extend(name.to_ascii_lowercase().starts_with(&package).then(|| format!("{directory}/{name}")));
+            })?;
+        }
+        Ok(found)
     }
 
     /// The target of a package that this name may be, declared on first mention.

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::facts;
+use super::{facts, preprocessor};
 use crate::commands::Sections;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, wrong_arguments};
@@ -56,32 +56,18 @@ impl Evaluator {
         facts::has_header(self.settings.platform, header) || pointed_at(self, "CMAKE_REQUIRED_INCLUDES")
     }
 
-    /// Code compiles unless, outside every `#if`, it includes a header that is absent or uses another compiler's words,
-    /// or unless an `#error` is guarded by the absence of a macro that the platform lacks.
+    /// Code compiles unless a line that is certain to be live is an `#error`, includes a header that is absent, or
+    /// uses another compiler's words.
     fn compiles(&mut self, code: &[u8]) -> bool {
-        let (platform, mut guards) = (self.settings.platform, Vec::<bool>::new());
-        for line in code.lines().map(|line| line.trim().to_str_lossy()) {
+        limits::spend(code.len() as u64 * 200);
+        let platform = self.settings.platform;
+        for line in preprocessor::live_lines(platform, &code.to_str_lossy()) {
             let directive = line.strip_prefix('#').map(str::trim_start).unwrap_or_default();
-            let words =
-                || line.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| word.starts_with('_'));
-            let live = guards.iter().all(|&live| live);
-            if directive.starts_with("if") && guards.len() < limits::NESTING {
-                let negated = directive.starts_with("ifndef") || directive.contains("!defined");
-                let known = words().next().filter(|_| words().count() == 1 && !directive.contains(['<', '>', '=']));
-                guards.push(known.is_some_and(|name| facts::has_symbol(platform, name) != negated));
-            } else if directive.starts_with("el") {
-                guards.pop();
-                guards.push(false);
-            } else if directive.starts_with("endif") {
-                guards.pop();
-            } else if let Some(header) = directive.strip_prefix("include") {
-                if live && !self.has_header(header.trim().trim_matches(['<', '>', '"'])) {
-                    return false;
-                }
-            } else if live
-                && (directive.starts_with("error")
-                    || platform != crate::Platform::Windows && line.contains("__declspec"))
-            {
+            let holds = match directive.strip_prefix("include") {
+                Some(header) => self.has_header(header.trim().trim_matches(['<', '>', '"'])),
+                None => !directive.starts_with("error") && facts::accepts_code(platform, &line),
+            };
+            if !holds {
                 return false;
             }
         }

@@ -84,6 +84,7 @@ impl Evaluator {
             {
                 return Ok(("0", output));
             }
+            ("cmake", ["-E", "false"]) => return Ok(("1", String::new())),
             _ if has("config.guess") || has("-dumpmachine") || has("-print-target-triple") => {
                 ("0", format!("{triple}\n"))
             }
@@ -133,6 +134,7 @@ impl Evaluator {
             operands.iter().filter(|word| !word.starts_with('-')).map(|word| path::absolute(directory, word)).collect();
         match (tool, &files[..]) {
             ("echo", _) => return Ok(Some(operands.join(" ") + "\n")),
+            ("true", _) => {}
             ("echo_append", _) => return Ok(Some(operands.join(" "))),
             ("make_directory", _) => files.iter().for_each(|file| self.files.put(file, Written::Directory)),
             ("touch", _) => files.iter().try_for_each(|file| self.files.append(file, &[]))?,
@@ -141,6 +143,9 @@ impl Evaluator {
                 let into = matches!(tool, "copy" | "copy_if_different") && self.files.is_directory(to)?;
                 for source in sources {
                     self.copy(source, &path::absolute(to, if into { path::file_name(source) } else { "" }))?;
+                    if tool == "rename" {
+                        self.files.remove(source);
+                    }
                 }
             }
             _ => return Ok(None),

@@ -136,7 +136,11 @@ impl Evaluator {
         {
             return Err(limit("macros that define macros are nested past the limit of 20"));
         }
-        let name = self.names.intern(&name.to_ascii_lowercase());
+        let name = name.to_ascii_lowercase();
+        if super::program::is_block_word(&name) || matches!(&*name, b"break" | b"continue" | b"return") {
+            return Err(misuse("cannot replace a command that steers control flow"));
+        }
+        let name = self.names.intern(&name);
         self.define_command(name, kind(Rc::new(definition)));
         Ok(())
     }

@@ -208,11 +208,9 @@ impl Evaluator {
                 }
             }
             names::COMMAND => {
-                const BLOCKS: [&str; 6] = ["if", "foreach", "while", "function", "macro", "block"];
                 let name = text.text().to_ascii_lowercase();
                 self.names.find(name.as_bytes()).is_some_and(|name| self.command(name).is_some())
-                    || BLOCKS.contains(&name.strip_prefix("end").unwrap_or(&name))
-                    || matches!(&*name, "else" | "elseif")
+                    || super::program::is_block_word(name.as_bytes())
             }
             names::POLICY => Policy::parse(&text).is_some(),
             names::TEST => self.project.directories[self.directory].tests.contains_key(&text),
@@ -236,7 +234,7 @@ impl Evaluator {
                 let name = self.names.of(&right.text());
                 return Ok(self
                     .observe(name, self.site.place, true)
-                    .is_some_and(|elements| list::position(&elements, &a).is_some()));
+                    .is_some_and(|elements| elements == a && a.is_empty() || list::position(&elements, &a).is_some()));
             }
             // Files have no times, and CMake counts a tie as newer.
             names::IS_NEWER_THAN => return Ok(true),

@@ -79,6 +79,7 @@ impl Evaluator {
             Template::Literal(value) => Ok(value.clone()),
             Template::Variable(name) => Ok(self.reference(*name, origin).unwrap_or_default()),
             Template::Parts(parts) => self.concatenate(parts, origin),
+            Template::Invalid(message) if message.contains("limit") => Err(limit(*message)),
             Template::Invalid(message) => Err(misuse(*message)),
         }
     }

@@ -86,6 +86,7 @@ impl Evaluator {
             Compound::Function => self.declare(head, body, Command::Function),
             Compound::Macro => self.declare(head, body, Command::Macro),
             Compound::Block => self.block(head, body),
+            Compound::Defer => self.defer_call(head, body),
         }
     }
 
@@ -98,6 +99,9 @@ impl Evaluator {
             return Err(unknown_argument(stray));
         }
         let scoped = |kind: &str| !sections.has("SCOPE_FOR") || sections.all("SCOPE_FOR").any(|given| *given == kind);
+        if sections.each("SCOPE_FOR").any(<[_]>::is_empty) {
+            return Err(misuse("SCOPE_FOR needs VARIABLES or POLICIES"));
+        }
         if sections.has("PROPAGATE") && !scoped("VARIABLES") {
             return Err(misuse("PROPAGATE needs a new scope for VARIABLES"));
         }

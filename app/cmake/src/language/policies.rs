@@ -63,13 +63,17 @@ impl Policy {
     pub const LISTS_KEEP_EMPTY_ELEMENTS: Self = Self(7);
     pub const CONDITIONS_KNOW_CONSTANTS: Self = Self(12);
     pub const ONE_LINK_SIGNATURE: Self = Self(23);
+    pub const TARGET_NAMES_ARE_CHECKED: Self = Self(37);
     pub const PROPERTY_OF_MISSING_TARGET_IS_ERROR: Self = Self(45);
     pub const PROJECT_CLEARS_VERSION: Self = Self(48);
     pub const QUOTED_IS_LITERAL: Self = Self(54);
     pub const TARGET_SOURCES_ARE_ABSOLUTE: Self = Self(76);
     pub const OPTION_HONOURS_VARIABLE: Self = Self(77);
     pub const LINK_FROM_ANY_DIRECTORY: Self = Self(79);
+    pub const IN_LIST_SEES_EMPTY_ITEMS: Self = Self(85);
     pub const PROJECT_KEEPS_LEADING_ZEROS: Self = Self(96);
+    pub const LINK_OPTIONS_PASS_PRIVATE_LINKS: Self = Self(99);
+    pub const ALIAS_NEEDS_FREE_NAME: Self = Self(107);
     pub const SOURCE_EXTENSIONS_ARE_EXPLICIT: Self = Self(115);
     pub const INDICES_ARE_CHECKED: Self = Self(121);
     pub const LOOP_VARIABLE_IS_LOCAL: Self = Self(124);
@@ -81,6 +85,7 @@ impl Policy {
     pub const EMPTY_SINGLE_VALUE_IS_DEFINED: Self = Self(174);
     pub const PROJECT_SETS_NORMAL_VARIABLES: Self = Self(180);
     pub const ANCHOR_MATCHES_ONCE: Self = Self(186);
+    pub const DIRECTORY_HAS_NO_PARENT_FILE: Self = Self(198);
 
     /// The policy called `CMPnnnn`, if the modelled release has it.
     pub fn parse(name: &[u8]) -> Option<Self> {
@@ -143,6 +148,11 @@ pub struct PolicyStack {
 impl PolicyStack {
     pub fn depth(&self) -> usize {
         self.below.len()
+    }
+
+    /// Those of the entry below, which in a function are its caller's.
+    pub fn outer(&self) -> Policies {
+        self.below.last().map_or(self.current, |below| below.0)
     }
 
     pub fn push(&mut self) {

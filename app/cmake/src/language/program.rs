@@ -52,6 +52,8 @@ pub enum Compound {
     Function,
     Macro,
     Block,
+    /// `cmake_language(DEFER ... CALL command)`, whose body holds the arguments to evaluate when the call is made.
+    Defer,
 }
 
 pub struct Invocation {
@@ -98,6 +100,13 @@ pub fn compile(text: &[u8], from: Provenance, names: &mut Names, places: &mut Pl
     }
 }
 
+/// Whether a lower-case command opens, continues or ends a block.
+pub fn is_block_word(name: &[u8]) -> bool {
+    let opening = name.strip_prefix(b"end").unwrap_or(name);
+    matches!(opening, b"if" | b"foreach" | b"while" | b"function" | b"macro" | b"block")
+        || matches!(name, b"else" | b"elseif")
+}
+
 fn error(command: &syntax::Command, message: &'static str) -> SyntaxError {
     SyntaxError { offset: command.range.start, line: command.line, message }
 }
@@ -133,6 +142,10 @@ impl<'a> Compiler<'a> {
                 }
                 b"elseif" | b"else" | b"endif" | b"endforeach" | b"endwhile" | b"endfunction" | b"endmacro"
                 | b"endblock" => return Ok((statements.into(), Some((command, name)))),
+                b"cmake_language" if let Some(deferral) = self.deferral(command) => {
+                    statements.push(deferral);
+                    continue;
+                }
                 _ => {
                     statements.push(Statement::Call(self.invocation(command, &name)));
                     continue;
@@ -167,6 +180,19 @@ impl<'a> Compiler<'a> {
                 _ => return Err(error(command, "this does not match the `if` that is open")),
             };
         }
+    }
+
+    fn deferral(&mut self, written: &syntax::Command) -> Option<Statement> {
+        let mut words = written.arguments.iter().map(|argument| &self.text[argument.content.clone()]);
+        let late = words.next().filter(|word| word == b"DEFER").and(words.position(|word| word == b"CALL"))? + 3;
+        let mut head = self.invocation(written, b"cmake_language");
+        let mut now = std::mem::take(&mut head.arguments).into_vec();
+        let call = Invocation { arguments: now.split_off(late.min(now.len())).into(), ..head };
+        Some(Statement::Compound(
+            Compound::Defer,
+            Invocation { arguments: now.into(), ..head },
+            Rc::new([Statement::Call(call)]),
+        ))
     }
 
     fn place(&mut self, range: &std::ops::Range<usize>, line: u32, command: Name) -> Origin {

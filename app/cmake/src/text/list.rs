@@ -140,6 +140,12 @@ pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
     builder.finish()
 }
 
+/// `text` with every line, the last too, ended by a line feed alone, as CMake reads a template.
+pub fn terminated(text: &Value) -> Value {
+    let text = replace(text, b"\r\n", &"\n".into());
+    if text.last().is_some_and(|&byte| byte != b'\n') { Builder::around(b"", &text, b"\n") } else { text }
+}
+
 /// `text` without the white space around it.
 pub fn strip(text: &Value) -> Value {
     let is_text = |byte: &u8| !byte.is_ascii_whitespace() && *byte != 0x0b;

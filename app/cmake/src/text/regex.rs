@@ -119,7 +119,7 @@ impl Regex {
     pub fn find_all(&self, text: &[u8], reanchor: bool) -> Vec<Groups> {
         let (mut found, mut start) = (Vec::new(), 0);
         while start <= text.len() && !limits::is_exhausted() {
-            let shift = if reanchor { start } else { 0 };
+            let shift = found.last().filter(|_| reanchor).map_or(0, |last: &Groups| last.whole().end);
             let Some(mut groups) = self.find_from(&text[shift..], start - shift) else { break };
             groups.0.iter_mut().for_each(|slot| *slot = slot.and_then(|at| NonMaxUsize::new(at.get() + shift)));
             let whole = groups.whole();

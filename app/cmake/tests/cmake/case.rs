@@ -48,7 +48,7 @@ function(report)
       get_property(__type CACHE ${__name} PROPERTY TYPE)
       string(APPEND __text "${__name}:${__type}=<$CACHE{${__name}}>\n")
     endif()
-    if(DEFINED ${__name})
+    if(DEFINED ${__name} AND (${__name} OR __name STRGREATER "Z"))
       string(APPEND __text "${__name}=<${${__name}}>\n")
     endif()
   endforeach()
@@ -144,9 +144,12 @@ pub fn table(name: &str, text: &str) -> Vec<Vec<Case>> {
 
 fn variants(text: &str) -> Vec<String> {
     let Some((before, rest)) = text.split_once("{{") else { return vec![text.to_owned()] };
-    // A choice may itself end in a brace.
-    let end = rest.find("}}").unwrap();
-    let end = end + rest[end + 2..].bytes().take_while(|&byte| byte == b'}').count();
+    let mut depth = 0;
+    let closes = |&(at, byte): &(usize, u8)| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth < 0 && rest[at..].starts_with("}}")
+    };
+    let (end, _) = rest.bytes().enumerate().find(closes).unwrap_or_else(|| panic!("unbalanced braces in {text}"));
     let tails = variants(&rest[end + 2..]);
     rest[..end].split(", ").flat_map(|choice| tails.iter().map(move |tail| [before, choice, tail].concat())).collect()
 }

@@ -124,9 +124,9 @@ impl Project {
 fn describe(target: &Value) -> Vec<(String, String)> {
     let mut facts = vec![
         ("type".into(), target["type"].as_str().unwrap().to_owned()),
-        ("links".into(), in_order(names(target, "linkLibraries"))),
+        ("links".into(), in_order(names(target, "linkLibraries").filter(|name| !name.starts_with('<')))),
         ("interface links".into(), in_order(names(target, "interfaceLinkLibraries"))),
-        ("built after".into(), sorted(names(target, "orderDependencies"))),
+        ("built after".into(), sorted(names(target, "orderDependencies").filter(|name| target["name"] != *name))),
     ];
     for source in items(target, "sources").filter(|source| source["compileGroupIndex"].is_number()) {
         let group = &target["compileGroups"][source["compileGroupIndex"].as_u64().unwrap() as usize];
