@@ -24,19 +24,19 @@ fn a_raw_name_beside_the_dylib_becomes_a_component() {
     let patched = broken.check(
         RULE,
         expect![[r#"
-        error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:10 (dylib)
-          `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
-          llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: opt -> LLVMParser
-          the first copy: opt -> LLVM -> its own LLVMParser
-          safe fix: move `LLVMParser` to the list that gives way to `LLVM`
-            llvm/tools/opt/CMakeLists.txt
-            +  Parser
-            -
-            -  LINK_LIBS
-            -  LLVMParser
-    "#]],
+            error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:10 (dylib)
+              `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
+              llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: opt -> LLVMParser
+              the first copy: opt -> LLVM -> its own LLVMParser
+              safe fix: move `LLVMParser` to the list that gives way to `LLVM`
+                llvm/tools/opt/CMakeLists.txt
+                +  Parser
+                -
+                -  LINK_LIBS
+                -  LLVMParser
+        "#]],
     );
     assert_eq!(patched.text(TOOL), project().text(TOOL));
     aborts(&broken, "dylib");
@@ -53,13 +53,13 @@ fn a_bypassed_wrapper_gets_the_library() {
     broken.with(&format!("--- {TOOL}\n{script}")).check(
         RULE,
         expect![[r#"
-        error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:3 (dylib)
-          `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
-          llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: opt -> LLVMParser
-          the first copy: opt -> LLVM -> its own LLVMParser
-    "#]],
+            error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:3 (dylib)
+              `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
+              llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: opt -> LLVMParser
+              the first copy: opt -> LLVM -> its own LLVMParser
+        "#]],
     );
 }
 
@@ -69,17 +69,13 @@ fn a_plugin_leaves_the_runtime_to_its_host() {
     let patched = broken.check(
         RULE,
         expect![[r#"
-        error[duplicate-runtime] llvm/plugin/CMakeLists.txt:8 (static, dylib, cross)
-          `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
-          llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: Loops -> LLVMParser
-          the first copy: opt -> its own LLVMParser
-          unsafe fix: stop linking `LLVMParser` into the module
-            llvm/plugin/CMakeLists.txt
-            -target_link_libraries(Loops PRIVATE plain_math LLVMParser)
-            +target_link_libraries(Loops PRIVATE plain_math)
-    "#]],
+            error[duplicate-runtime] llvm/plugin/CMakeLists.txt:8 (static, dylib, cross)
+              `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
+              llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: Loops -> LLVMParser
+              the first copy: opt -> its own LLVMParser
+        "#]],
     );
     aborts(&broken, "static");
     assert_eq!(patched.text(PLUGIN), project().text(PLUGIN));
@@ -91,18 +87,14 @@ fn a_plugin_keeps_the_plain_dependencies_of_its_linkable_flavour() {
     let patched = broken.check(
         RULE,
         expect![[r#"
-        error[duplicate-runtime] llvm/plugin/CMakeLists.txt:5 (static, dylib, cross)
-          `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
-          llvm/plugin/CMakeLists.txt:8: `Loops` links `LoopsLib`
-          llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: Loops -> LoopsLib -> LLVMParser
-          the first copy: opt -> its own LLVMParser
-          unsafe fix: stop linking `LLVMParser` and `LLVMSupport` into the module
-            llvm/plugin/CMakeLists.txt
-            -target_link_libraries(LoopsLib PUBLIC plain_math LLVMParser LLVMSupport)
-            +target_link_libraries(LoopsLib PUBLIC plain_math)
-    "#]],
+            error[duplicate-runtime] llvm/plugin/CMakeLists.txt:8 (static, dylib, cross)
+              `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
+              llvm/plugin/CMakeLists.txt:5: `LoopsLib` links `LLVMParser`
+              llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: Loops -> LoopsLib -> LLVMParser
+              the first copy: opt -> its own LLVMParser
+        "#]],
     );
     aborts(&broken, "dylib");
     assert_eq!(patched.text(PLUGIN), project().text(PLUGIN));
@@ -123,13 +115,13 @@ fn a_hidden_copy_is_a_warning_except_under_emscripten() {
     hidden.check(
         RULE,
         expect![[r#"
-        warning[duplicate-runtime] llvm/plugin/CMakeLists.txt:8 (static, dylib, cross)
-          `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
-          llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: Loops -> LLVMParser
-          the first copy: opt -> its own LLVMParser
-    "#]],
+            warning[duplicate-runtime] llvm/plugin/CMakeLists.txt:8 (static, dylib, cross)
+              `Loops` holds a second copy of `LLVMParser`, beside the one in its host `opt`
+              llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: Loops -> LLVMParser
+              the first copy: opt -> its own LLVMParser
+        "#]],
     );
     hidden.build("static").unwrap();
     let report = hidden.with("--- .cmedic.toml\n[defaults]\nplatform = \"emscripten\"").analyze(None, RULE);
@@ -152,14 +144,14 @@ fn a_new_victim_of_an_old_cause_is_news() {
         &base,
         RULE,
         expect![[r#"
-        error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:14 (dylib)
-          `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
-          llvm/tools/opt/CMakeLists.txt:8: `Helper` links `LLVMParser`
-          llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
-          llvm/lib/CMakeLists.txt:5: 
-          the extra copy: opt -> Helper -> LLVMParser
-          the first copy: opt -> LLVM -> its own LLVMParser
-    "#]],
+            error[duplicate-runtime] llvm/tools/opt/CMakeLists.txt:14 (dylib)
+              `opt` holds a second copy of `LLVMParser`, beside the one in `LLVM`, which it links
+              llvm/tools/opt/CMakeLists.txt:8: `Helper` links `LLVMParser`
+              llvm/CMakeLists.txt:10: `LLVM` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: opt -> Helper -> LLVMParser
+              the first copy: opt -> LLVM -> its own LLVMParser
+        "#]],
     );
 }
 
@@ -171,12 +163,12 @@ fn two_modules_of_one_directory_share_a_process() {
     project().edit(PLUGIN, "add_library(Loops MODULE", modules).check(
         RULE,
         expect![[r#"
-        warning[duplicate-runtime] llvm/plugin/CMakeLists.txt:12 (static, shared, dylib, cross)
-          `second` holds a second copy of `Extra`, beside the one in the module `first`
-          llvm/plugin/CMakeLists.txt:9: `first` already holds `Extra`
-          llvm/plugin/CMakeLists.txt:8: 
-          the extra copy: second -> Extra
-          the first copy: first -> its own Extra
-    "#]],
+            warning[duplicate-runtime] llvm/plugin/CMakeLists.txt:12 (static, shared, dylib, cross)
+              `second` holds a second copy of `Extra`, beside the one in the module `first`
+              llvm/plugin/CMakeLists.txt:9: `first` already holds `Extra`
+              llvm/plugin/Loops.cpp:3: `Extra` registers `Unroll` at start-up
+              the extra copy: second -> Extra
+              the first copy: first -> its own Extra
+        "#]],
     );
 }

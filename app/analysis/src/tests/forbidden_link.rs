@@ -67,11 +67,8 @@ fn a_needed_link_is_reported_without_a_patch() {
     forbidding(&project(), "LLVMPasses", "LLVMParser").check(
         RULE,
         expect![[r#"
-        error[forbidden-link] llvm/lib/CMakeLists.txt:16 (static, shared, dylib, cross)
-          `LLVMPasses` links `LLVMParser`, which .cmedic.toml forbids
-          unsafe fix: remove `Parser`
-            llvm/lib/CMakeLists.txt
-            -  Parser
-    "#]],
+            error[forbidden-link] llvm/lib/CMakeLists.txt:16 (static, shared, dylib, cross)
+              `LLVMPasses` links `LLVMParser`, which .cmedic.toml forbids
+        "#]],
     );
 }
