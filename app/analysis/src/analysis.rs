@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use cmedic_tree::Tree;
 use rustc_hash::FxHashSet;
 
 use crate::analyzer::Analyzer;
@@ -56,7 +57,7 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
     report.fixed = analysis.fixed()?;
     report.incomplete = coverage::gaps(&analysis.rules, &mut analysis.after, analysis.before.as_mut())?;
     if needs_models {
-        report.unreached = coverage::unreached(&mut analysis.after, &analysis.landing.changed)?;
+        report.unreached = coverage::unreached(&analysis.rules, &mut analysis.after, &analysis.landing.changed)?;
     }
     if !causes.is_empty() && request.fixes != Fixes::None {
         clock.start(Stage::Verify);
@@ -123,7 +124,9 @@ impl<'a> Analysis<'a> {
         let mut causes = causes::by_precedence(causes, |rule| self.is_reported(rule));
         causes.retain(|cause| {
             let (path, wanted) = (&cause.lead.location.path, &self.request.paths);
-            !self.policy.ignores(path) && (wanted.is_empty() || wanted.iter().any(|prefix| path.starts_with(prefix)))
+            !self.policy.ignores(path)
+                && !self.landing.after.is_mounted(path)
+                && (wanted.is_empty() || wanted.iter().any(|prefix| path.starts_with(prefix)))
         });
         causes
     }
@@ -168,10 +171,7 @@ impl<'a> Analysis<'a> {
         let mut findings: Vec<Finding> = causes.iter().map(|cause| cause.to_finding(&names(&self.after))).collect();
         let Some(tree) = self.request.upstream.filter(|_| !causes.is_empty()) else { return Ok(findings) };
 
-        // Upstream is judged in the fork's configurations, but for those that need files of the fork's own.
-        let own = self.file.configurations(tree, &self.request.overrides);
-        let configurations = own.or_else(|_| Configuration::read(tree, &Overrides::default()))?;
-        let mut upstream = Survey::new(self.analyzer, tree, &self.policy, configurations);
+        let Some(mut upstream) = self.upstream(tree)? else { return Ok(findings) };
         for rule in self.rules.iter().filter(|rule| causes.iter().any(|cause| cause.rule.id == rule.id)) {
             let theirs = upstream.check(rule)?;
             let theirs: FxHashSet<_> = theirs.effects.iter().map(|e| (&e.target, &e.subject, &e.detail)).collect();
@@ -181,6 +181,21 @@ impl<'a> Analysis<'a> {
         }
         upstream.finish();
         Ok(findings)
+    }
+
+    /// Upstream is judged in the fork's configurations or, if those need files or backends of the fork's, in its own.
+    fn upstream(&self, tree: &Tree) -> Result<Option<Survey>, Error> {
+        let survey = |configurations| Survey::new(self.analyzer, tree, &self.policy, configurations);
+        if let Ok(mut upstream) = self.file.configurations(tree, &self.request.overrides).map(survey)
+            && (self.rules.iter().all(|rule| rule.family == Family::Files)
+                || upstream.outcomes()?.iter().any(|outcome| outcome.sound))
+        {
+            return Ok(Some(upstream));
+        }
+        match Configuration::read(tree, &Overrides::default()) {
+            Err(error) if error.is_for_user() => Ok(None),
+            own => Ok(Some(survey(own?))),
+        }
     }
 
     fn fixed(&mut self) -> Result<Vec<Finding>, Error> {
@@ -217,6 +232,7 @@ impl<'a> Analysis<'a> {
         let trial = verify::Trial {
             head: wider.as_mut().unwrap_or(&mut self.after),
             base: self.before.as_mut(),
+            changed: &self.landing.changed,
             effort,
             safe_only: self.request.fixes == Fixes::Safe,
         };

@@ -5,11 +5,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use cmedic_cmake::model::Inputs;
+use cmedic_cmake::Model;
+use cmedic_cmake::model::Input;
 use cmedic_tree::{Cache, Tree};
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
 
+use crate::basis::Basis;
 use crate::config::Configuration;
 use crate::snapshot::Build;
 use crate::store;
@@ -17,7 +20,7 @@ use crate::store;
 /// Models kept in memory: a base's and a head's, in the usual four configurations.
 const IN_MEMORY: usize = 8;
 /// How many of a configuration's latest models on disk are tried against a tree.
-const TRIED_ON_DISK: usize = 12;
+const TRIED_ON_DISK: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Builds {
@@ -33,6 +36,9 @@ pub(crate) enum Keep {
     No,
 }
 
+/// The digests under which a model and its basis are cached.
+type Entry = (u128, u128);
+
 impl Builds {
     /// The build of each configuration. Those in `likely` are tried first.
     pub fn get(
@@ -45,10 +51,10 @@ impl Builds {
     ) -> Vec<Arc<Build>> {
         let recent: Vec<_> = self.recent.lock().iter().filter(|_| keep == Keep::Yes).cloned().collect();
         let one = |configuration: &Configuration| {
-            let fits = |build: &&Arc<Build>| build.configuration == *configuration && build.model.inputs.hold_for(tree);
+            let fits = |build: &&Arc<Build>| build.configuration == *configuration && build.basis.holds_for(tree);
             likely.iter().chain(&recent).find(fits).cloned().unwrap_or_else(|| {
-                let cache = if keep == Keep::Yes { cache } else { &Cache::disabled() };
-                Arc::new(load(cache, tree, configuration).unwrap_or_else(|| evaluate(cache, tree, configuration)))
+                let known = if keep == Keep::Yes { load(cache, tree, configuration) } else { None };
+                Arc::new(known.unwrap_or_else(|| evaluate(cache, tree, configuration, keep)))
             })
         };
         let builds: Vec<_> = configurations.par_iter().with_max_len(1).map(one).collect();
@@ -62,35 +68,49 @@ impl Builds {
     }
 }
 
-fn latest(cache: &Cache, configuration: &Configuration) -> Vec<u128> {
+fn latest(cache: &Cache, configuration: &Configuration) -> Vec<Entry> {
     store::get(cache, &("latest models", &configuration.settings)).unwrap_or_default()
 }
 
-fn make_latest(cache: &Cache, configuration: &Configuration, id: u128) {
-    let mut ids = latest(cache, configuration);
-    if ids.first() != Some(&id) {
-        ids.retain(|other| *other != id);
-        ids.insert(0, id);
-        ids.truncate(TRIED_ON_DISK);
-        store::put(cache, &("latest models", &configuration.settings), &ids);
+fn make_latest(cache: &Cache, configuration: &Configuration, entry: Entry) {
+    let mut entries = latest(cache, configuration);
+    if entries.first() != Some(&entry) {
+        entries.retain(|other| *other != entry);
+        entries.insert(0, entry);
+        entries.truncate(TRIED_ON_DISK);
+        store::put(cache, &("latest models", &configuration.settings), &entries);
     }
 }
 
 fn load(cache: &Cache, tree: &Tree, configuration: &Configuration) -> Option<Build> {
-    let holds = |id: &u128| store::get::<Inputs>(cache, &("inputs", id)).is_some_and(|inputs| inputs.hold_for(tree));
-    let id = latest(cache, configuration).into_iter().find(holds)?;
-    let model = store::get(cache, &("model", id))?;
-    make_latest(cache, configuration, id);
-    Some(Build::new(configuration.clone(), model, id))
+    latest(cache, configuration).into_iter().find_map(|(id, basis_id)| {
+        let basis = cache.get(&store::encode(&("basis", basis_id))).map(Basis).filter(|basis| basis.holds_for(tree))?;
+        let model = store::get(cache, &("model", id))?;
+        make_latest(cache, configuration, (id, basis_id));
+        Some(Build::new(configuration.clone(), model, basis, Some(id)))
+    })
 }
 
-fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration) -> Build {
-    let model = cmedic_cmake::evaluate(tree, &configuration.settings);
-    let id = store::digest(&(&configuration.settings, &model.inputs));
-    if cache.is_enabled() {
-        store::put(cache, &("model", id), &model);
-        store::put(cache, &("inputs", id), &model.inputs);
-        make_latest(cache, configuration, id);
+fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration, keep: Keep) -> Build {
+    let mut model = cmedic_cmake::evaluate(tree, &configuration.settings);
+    let basis = if keep == Keep::Yes { Basis::new(tree, &model.inputs) } else { Basis::default() };
+    forget_listings(&mut model);
+    if keep == Keep::No {
+        return Build::new(configuration.clone(), model, basis, None);
     }
-    Build::new(configuration.clone(), model, id)
+    let bytes = store::encode(&model);
+    let (id, basis_id) = (store::digest(&(&configuration.settings, xxh3_128(&bytes))), xxh3_128(&basis.0));
+    cache.put(&store::encode(&("model", id)), &bytes);
+    cache.put(&store::encode(&("basis", basis_id)), &basis.0);
+    make_latest(cache, configuration, (id, basis_id));
+    Build::new(configuration.clone(), model, basis, Some(id))
+}
+
+/// Leaves a model only the inputs that are files. A new file that a glob finds to no effect, such as a test, then gives
+/// an equal model, and what the rules made of the old one still holds.
+fn forget_listings(model: &mut Model) {
+    let inputs = &mut model.inputs.0;
+    inputs.retain(|(_, input)| matches!(input, Input::Contents(_) | Input::Unreadable));
+    inputs.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    inputs.shrink_to_fit();
 }

@@ -20,7 +20,7 @@ pub struct Cause {
     pub effects: Vec<Effect>,
 }
 
-/// How surely the change wrote a place: 0 for not at all.
+/// How much a place is the change's to answer for. The highest is the best to point at.
 pub(crate) type Authorship<'a> = &'a mut dyn FnMut(&Location) -> Result<u8, Error>;
 
 pub(crate) fn group(

@@ -1,9 +1,11 @@
 //! What an analysis did not see: gaps, coverage that a change gives up, and changed files that no build reads.
 
+use cmedic_tree::{Tree, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Error;
 use crate::guards;
+use crate::needs::Needs;
 use crate::report::{Gap, State, Unreached};
 use crate::rules::{Family, Rule};
 use crate::source::{is_cmake_file, is_cxx_source};
@@ -84,12 +86,14 @@ fn lost(before: &mut Survey, after: &mut Survey) -> Result<Vec<Gap>, Error> {
     Ok(gaps)
 }
 
-/// The `changed` CMake files that no build ran, and the changed sources that no build compiles.
-pub(crate) fn unreached(survey: &mut Survey, changed: &[String]) -> Result<Vec<Unreached>, Error> {
+/// The `changed` CMake files that no build ran, and the changed C and C++ files that no build compiles or includes.
+pub(crate) fn unreached(rules: &[&Rule], survey: &mut Survey, changed: &[String]) -> Result<Vec<Unreached>, Error> {
     let files = survey.files().clone();
+    let is_read = |path: &str| rules.iter().any(|rule| rule.family == Family::Graph && (rule.reads)(path));
     let mut left = FxHashSet::default();
-    for path in changed.iter().filter(|path| is_cmake_file(path) || is_cxx_source(path)) {
-        if files.tree.is_file(path)? && !files.policy.ignores(path) {
+    for path in changed.iter().filter(|path| !files.policy.ignores(path) && !files.tree.is_mounted(path)) {
+        let is_code = is_cxx_source(path) || (is_header(path) && is_read(path));
+        if (is_cmake_file(path) || is_code) && files.tree.is_file(path)? && !is_test_input(&files.tree, path)? {
             left.insert(path.as_str());
         }
     }
@@ -104,10 +108,36 @@ pub(crate) fn unreached(survey: &mut Survey, changed: &[String]) -> Result<Vec<U
             left.remove(path);
         }
     }
+    if left.iter().any(|path| is_header(path)) {
+        Needs::of(&snapshot)?.index.files().for_each(|path| _ = left.remove(path));
+    }
     let left = changed.iter().filter(|path| left.contains(path.as_str())).enumerate();
     left.map(|(index, path)| {
         let setting = if index < EXPLAINED_FILES { guards::setting_that_reaches(&snapshot, path)? } else { None };
         Ok(Unreached { path: path.clone(), setting })
     })
     .collect()
+}
+
+fn is_header(file: &str) -> bool {
+    matches!(path::extension(file), Some("h" | "hh" | "hpp" | "hxx"))
+}
+
+/// Whether a file is data for a lit test suite, which no build is meant to reach: on the way up from it, a suite's
+/// configuration comes no later than a `CMakeLists.txt`.
+fn is_test_input(tree: &Tree, file: &str) -> Result<bool, Error> {
+    let mut directory = file;
+    while !directory.is_empty() && path::file_name(file) != "CMakeLists.txt" {
+        directory = path::parent(directory);
+        let has = |name: &str| tree.is_file(&path::child(directory, name));
+        for name in ["lit.cfg", "lit.cfg.py", "lit.local.cfg", "lit.site.cfg.in", "lit.site.cfg.py.in"] {
+            if has(name)? {
+                return Ok(true);
+            }
+        }
+        if has("CMakeLists.txt")? {
+            break;
+        }
+    }
+    Ok(false)
 }

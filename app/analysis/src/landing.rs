@@ -46,19 +46,22 @@ impl Landing {
         Ok(Self { before, after, head: head.clone(), changed, conflicts, to_before, to_head })
     }
 
-    /// 2 if the change wrote the word at this place, 1 if it only touched its line, else 0.
+    /// 3 if the change wrote the word at this place, 2 if it only touched its line, else 1, or 0 in a submodule.
     pub fn authorship(&mut self, place: &Location) -> Result<u8, Error> {
-        let Some(before) = self.before.as_ref().filter(|_| self.changed.binary_search(&place.path).is_ok()) else {
+        if self.after.is_mounted(&place.path) {
             return Ok(0);
+        }
+        let Some(before) = self.before.as_ref().filter(|_| self.changed.binary_search(&place.path).is_ok()) else {
+            return Ok(1);
         };
-        let Some(file) = versions(&mut self.to_before, &self.after, before, &place.path)? else { return Ok(0) };
-        let Err(lines) = file.lines.line(place.line) else { return Ok(0) };
+        let Some(file) = versions(&mut self.to_before, &self.after, before, &place.path)? else { return Ok(1) };
+        let Err(lines) = file.lines.line(place.line) else { return Ok(1) };
         let replaced = &file.other.text()[file.other.line(lines.start).start..file.other.line(lines.end).start];
         let word = file.after.text().get(place.bytes()).unwrap_or_default();
         Ok(if replaced.fields_with(|c| c.is_whitespace() || c == '(' || c == ')').any(|old| old == word) {
-            1
-        } else {
             2
+        } else {
+            3
         })
     }
 

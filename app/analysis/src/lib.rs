@@ -10,6 +10,7 @@
 mod allow;
 mod analysis;
 mod analyzer;
+mod basis;
 mod blocks;
 mod builds;
 pub mod causes;

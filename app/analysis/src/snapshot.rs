@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::analyzer::Analyzer;
+use crate::basis::Basis;
 use crate::config::{Configuration, Policy};
 use crate::effect::Effect;
 use crate::error::Error;
@@ -36,9 +37,11 @@ pub struct Snapshot {
 /// One configuration's model. Snapshots share it for as long as nothing that it read has changed.
 pub struct Build {
     pub configuration: Configuration,
+    /// Of its inputs it keeps only the files that were read.
     pub model: Model,
-    /// Equal for equal models.
-    pub id: u128,
+    /// Equal for equal models of the same files. An experiment's has none.
+    pub id: Option<u128>,
+    pub(crate) basis: Basis,
     /// For what depends on the model alone.
     pub memo: Memo,
     graph: OnceLock<LinkGraph>,
@@ -107,8 +110,8 @@ impl Snapshot {
 }
 
 impl Build {
-    pub(crate) fn new(configuration: Configuration, model: Model, id: u128) -> Self {
-        Self { configuration, model, id, memo: Memo::default(), graph: OnceLock::new() }
+    pub(crate) fn new(configuration: Configuration, model: Model, basis: Basis, id: Option<u128>) -> Self {
+        Self { configuration, model, id, basis, memo: Memo::default(), graph: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {

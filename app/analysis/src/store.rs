@@ -4,7 +4,7 @@ use cmedic_tree::Cache;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("cached types are made of sequences of known length")
 }
 

@@ -41,7 +41,7 @@ struct Record {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Outcome {
     pub summary: ConfigurationReport,
-    id: u128,
+    id: Option<u128>,
     pub sound: bool,
     pub gaps: Vec<Gap>,
     /// The CMake files that it ran.

@@ -14,6 +14,10 @@ pub type Bytes = Arc<[u8]>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BlobId(pub [u8; 20]);
 
+/// Git's id for a directory and all that is under it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DirectoryId(pub(crate) [u8; 20]);
+
 impl BlobId {
     pub fn of(contents: &[u8]) -> Result<Self> {
         Self::from_oid(git2::Oid::hash_object(git2::ObjectType::Blob, contents)?)

@@ -6,18 +6,24 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 const CHECKSUM_BYTES: usize = 16;
 const SUFFIX: &str = ".cmedic-cache";
+/// Trimming lists the directory, so it leaves this share of the space free, and runs again only when that is used up.
+const SPARE_SHARE: u64 = 64;
 
 #[derive(Clone, Debug, Default)]
 pub struct Cache {
     directory: Option<PathBuf>,
     max_bytes: u64,
     version: Vec<u8>,
+    /// The bytes that can be written before the directory must be trimmed.
+    room: Arc<AtomicU64>,
 }
 
 impl Cache {
@@ -29,7 +35,7 @@ impl Cache {
     /// A cache in `directory` that drops its least recently used entries beyond `max_bytes`.
     /// Entries written under another `version`, which should identify the program's code, are never returned.
     pub fn new(directory: &Path, max_bytes: u64, version: &[u8]) -> Self {
-        Self { directory: Some(directory.to_owned()), max_bytes, version: version.to_vec() }
+        Self { directory: Some(directory.to_owned()), max_bytes, version: version.to_vec(), room: Arc::default() }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -44,10 +50,13 @@ impl Cache {
         (stored == checksum(name, &value)).then_some(value)
     }
 
-    /// Meant for a few large entries, since each call lists the directory.
     pub fn put(&self, key: &[u8], value: &[u8]) {
         if let (Some(directory), Some((name, path))) = (&self.directory, self.entry(key)) {
-            let _ = write(directory, &path, value, &checksum(name, value)).and_then(|()| self.trim(directory));
+            let _ = write(directory, &path, value, &checksum(name, value));
+            let take = |room: u64| room.checked_sub((value.len() + CHECKSUM_BYTES) as u64);
+            if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
+                let _ = self.trim(directory);
+            }
         }
     }
 
@@ -66,7 +75,8 @@ impl Cache {
             })
             .collect();
         entries.sort_unstable();
-        let mut total = 0;
+        let mut total = self.max_bytes / SPARE_SHARE;
+        self.room.store(total, Ordering::Relaxed);
         for (_, size, path) in entries.iter().rev() {
             total += size;
             if total > self.max_bytes {

@@ -1,11 +1,13 @@
 //! What differs between two trees, and merging one into another in memory.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use git2::MergeFileInput;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::node::{File, Node, Source};
+use crate::node::{Directory, File, Node, Source};
 use crate::{Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, Tree, path};
 
 pub enum Merge {
@@ -27,7 +29,7 @@ impl Tree {
     }
 
     /// The sorted paths of the files that were added, deleted or changed between this tree and `other`.
-    /// A file on disk that git ignores does not count as added.
+    /// A file on disk that git ignores does not count as added, nor one whose line endings git converted as changed.
     pub fn changes(&self, other: &Self) -> Result<Vec<String>> {
         Ok(changes(self, other)?.into_keys().collect())
     }
@@ -50,7 +52,11 @@ impl Tree {
                 },
             }
         }
-        Ok(if conflicts.is_empty() { Merge::Clean(base.with_nodes(&edits)?) } else { Merge::Conflict(conflicts) })
+        if !conflicts.is_empty() {
+            return Ok(Merge::Conflict(conflicts));
+        }
+        let mounts = [&*base.mounts, &*head.mounts].concat().into();
+        Ok(Merge::Clean(Self { mounts, ..base.with_nodes(&edits)? }))
     }
 }
 
@@ -87,42 +93,64 @@ fn merge_file(path: &str, versions: [Option<&Node>; 3]) -> Result<Option<Node>> 
     merged.is_automergeable().then(|| File::in_memory(merged.content().into()).map(Node::File)).transpose()
 }
 
+/// A path, and what is there before and after.
+type Pair<'a> = (String, (Option<&'a Node>, Option<&'a Node>));
+
 fn changes<'a>(before: &'a Tree, after: &'a Tree) -> Result<Changes<'a>> {
-    let (mut changes, mut visited) = (Changes::new(), 0);
-    let mut pending = vec![(String::new(), 0, Some(&before.root), Some(&after.root))];
-    while let Some((path, depth, before, after)) = pending.pop() {
-        visited += 1;
-        if visited > MAX_WALKED_ENTRIES || depth > MAX_DEPTH {
-            return Err(Error::TreeTooLarge);
+    let (mut changes, visited) = (Changes::new(), AtomicUsize::new(0));
+    let mut level = vec![(String::new(), (Some(&before.root), Some(&after.root)))];
+    for _ in 0..=MAX_DEPTH {
+        let below = level.par_iter().map(|pair| children(pair, &visited)).collect::<Result<Vec<_>>>()?;
+        for (path, (before, after)) in level {
+            let [before, after] = [before, after].map(|node| node.filter(|_| directory(node).is_none()));
+            if before.or(after).is_some() {
+                changes.insert(path, (before, after));
+            }
         }
-        match (before, after) {
-            (Some(Node::Directory(a)), Some(Node::Directory(b))) if a.is_same(b) => continue,
-            (None, Some(only)) | (Some(only), None) if is_ignored(only)? => continue,
-            _ => {}
-        }
-        let [a, b] = [before, after].map(|node| match node {
-            Some(Node::Directory(directory)) => Some(directory),
-            _ => None,
-        });
-        let mut names = BTreeSet::new();
-        for directory in a.into_iter().chain(b) {
-            names.extend(directory.entries()?.iter().map(|(name, _)| &**name));
-        }
-        for name in names {
-            let (a, b) = (a.map_or(Ok(None), |a| a.get(name))?, b.map_or(Ok(None), |b| b.get(name))?);
-            pending.push((path::child(&path, name), depth + 1, a, b));
-        }
-        let (before, after) = (before.filter(|_| a.is_none()), after.filter(|_| b.is_none()));
-        if !same_leaf(before, after)? {
-            changes.insert(path, (before, after));
+        level = below.into_iter().flatten().collect();
+        if level.is_empty() {
+            return Ok(changes);
         }
     }
-    Ok(changes)
+    Err(Error::TreeTooLarge)
+}
+
+fn directory(node: Option<&Node>) -> Option<&Directory> {
+    match node {
+        Some(Node::Directory(directory)) => Some(directory),
+        _ => None,
+    }
+}
+
+/// The entries of two directories that differ, or may.
+fn children<'a>((path, (before, after)): &Pair<'a>, visited: &AtomicUsize) -> Result<Vec<Pair<'a>>> {
+    let (before, after) = (directory(*before), directory(*after));
+    let mut names = BTreeSet::new();
+    for directory in before.into_iter().chain(after) {
+        names.extend(directory.entries()?.iter().map(|(name, _)| &**name));
+    }
+    if visited.fetch_add(names.len(), Ordering::Relaxed) + names.len() > MAX_WALKED_ENTRIES {
+        return Err(Error::TreeTooLarge);
+    }
+    let mut pairs = Vec::new();
+    for name in names {
+        let pair = (before.map_or(Ok(None), |a| a.get(name))?, after.map_or(Ok(None), |b| b.get(name))?);
+        let is_same = match pair {
+            (Some(Node::Directory(a)), Some(Node::Directory(b))) => a.is_same(b),
+            (None, Some(only)) | (Some(only), None) => is_ignored(only)?,
+            (a, b) => same_leaf(a, b)?,
+        };
+        pairs.extend((!is_same).then(|| (path::child(path, name), pair)));
+    }
+    Ok(pairs)
 }
 
 fn same_leaf(a: Option<&Node>, b: Option<&Node>) -> Result<bool> {
     Ok(match (a, b) {
         (None, None) => true,
+        (Some(Node::File(File::Git(_, id))), Some(Node::File(File::Disk(file)))) if file.staged_id() == Some(*id) => {
+            true
+        }
         (Some(Node::File(a)), Some(Node::File(b))) | (Some(Node::Link(a)), Some(Node::Link(b))) => a.id()? == b.id()?,
         (Some(Node::Submodule(a)), Some(Node::Submodule(b))) => a == b,
         _ => false,

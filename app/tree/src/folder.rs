@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use rustc_hash::FxHashMap;
 
 use crate::node::{Directory, Entries, File, Node, Source};
-use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Repository, Result, Tree, path};
+use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Repository, Result, Submodule, Tree, path};
 
 pub(crate) struct Folder {
     root: PathBuf,
@@ -20,10 +20,11 @@ pub(crate) struct Folder {
 struct Staged {
     id: BlobId,
     modified: Duration,
+    size: u32,
 }
 
 impl Tree {
-    /// The files under `root`, as they are on disk. `.git` is left out.
+    /// The files under `root`, as they are on disk. `.git` is left out, and each submodule that is there is mounted.
     pub fn folder(root: &Path) -> Result<Self> {
         let repository = Repository::open(root).ok().filter(|repository| repository.work_dir().is_some());
         if let Some(repository) = &repository
@@ -31,10 +32,21 @@ impl Tree {
         {
             return Err(Error::SparseCheckout { path: root.display().to_string() });
         }
-        let folder = Folder { root: root.to_owned(), repository, index: OnceLock::new() };
-        let directory = Directory::lazy(Source::Disk(Arc::new(folder), String::new()));
-        directory.entries()?;
-        Ok(Self::new(directory))
+        let folder = Arc::new(Folder { root: root.to_owned(), repository, index: OnceLock::new() });
+        let mut tree = Self::new(Directory::lazy(Source::Disk(folder.clone(), String::new())));
+        for Submodule { path, .. } in tree.declared_submodules()? {
+            let Some(Node::Directory(directory)) = tree.find(&path)? else { continue };
+            let is_own = |of: &Arc<Folder>, at: &String| Arc::ptr_eq(of, &folder) && *at == path;
+            if tree.is_mounted(&path) || !matches!(&directory.source, Source::Disk(of, at) if is_own(of, at)) {
+                continue;
+            }
+            // Git leaves an empty directory for a submodule that is not checked out.
+            tree = match directory.entries()?.is_empty() {
+                true => tree.with_nodes(&[(&path, Some(Node::Submodule(folder.pinned(&path))))])?,
+                false => tree.mount(&path, &Self::folder(&root.join(&path))?)?,
+            };
+        }
+        Ok(tree)
     }
 }
 
@@ -67,15 +79,18 @@ impl Folder {
         self.repository.as_ref().map_or(Ok(false), |repository| repository.with(|git| Ok(git.is_path_ignored(path)?)))
     }
 
-    /// The id that the index has for a file, if the file on disk is certain to have the same bytes.
+    fn pinned(&self, submodule: &str) -> git2::Oid {
+        let in_head = |git: &git2::Repository| Ok(git.head()?.peel_to_tree()?.get_path(Path::new(submodule))?.id());
+        self.repository.as_ref().and_then(|repository| repository.with(in_head).ok()).unwrap_or(git2::Oid::ZERO_SHA1)
+    }
+
+    /// The id that the index has for a file, if the file has not been touched since.
     fn staged_id(&self, path: &str) -> Option<BlobId> {
         let repository = self.repository.as_ref()?;
         // The index only saves hashing, so one that libgit2 cannot read is as good as an empty one.
         let staged = self.index.get_or_init(|| repository.with(read_index).unwrap_or_default()).get(path.as_bytes())?;
         let metadata = fs::metadata(self.root.join(path)).ok()?;
-        // Comparing with the blob's size, not the index's, notices a checkout that converts line endings.
-        (modified(&metadata)? == staged.modified && repository.blob_size(staged.id).ok()? == metadata.len())
-            .then_some(staged.id)
+        (modified(&metadata)? == staged.modified && u64::from(staged.size) == metadata.len()).then_some(staged.id)
     }
 }
 
@@ -90,7 +105,7 @@ fn read_index(git: &git2::Repository) -> Result<FxHashMap<Vec<u8>, Staged>> {
         let modified = Duration::new(entry.mtime.seconds().unsigned_abs().into(), entry.mtime.nanoseconds());
         // A file saved in the same instant as the index may have changed again unseen.
         if modified < written {
-            staged.insert(entry.path, Staged { id: BlobId::from_oid(entry.id)?, modified });
+            staged.insert(entry.path, Staged { id: BlobId::from_oid(entry.id)?, modified, size: entry.file_size });
         }
     }
     Ok(staged)
@@ -105,7 +120,17 @@ pub(crate) struct DiskFile {
 impl DiskFile {
     pub fn id(&self) -> Result<BlobId> {
         let hash = || BlobId::from_oid(git2::Oid::hash_file(git2::ObjectType::Blob, self.location())?);
-        self.id.get_or_init(|| self.folder.staged_id(&self.path).map_or_else(hash, Ok)).clone()
+        // Comparing with the blob's size notices a checkout that converts line endings.
+        let is_verbatim = |id: &BlobId| {
+            let size = self.folder.repository.as_ref().and_then(|repository| repository.blob_size(*id).ok());
+            fs::metadata(self.location()).is_ok_and(|metadata| Some(metadata.len()) == size)
+        };
+        self.id.get_or_init(|| self.staged_id().filter(is_verbatim).map_or_else(hash, Ok)).clone()
+    }
+
+    /// What git would commit, if that is known without reading the file. Its line endings may be other than the disk's.
+    pub fn staged_id(&self) -> Option<BlobId> {
+        self.folder.staged_id(&self.path)
     }
 
     pub fn read(&self) -> Result<Bytes> {

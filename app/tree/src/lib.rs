@@ -15,7 +15,7 @@ mod repository;
 mod submodule;
 mod tree;
 
-pub use blob::{BlobId, Bytes};
+pub use blob::{BlobId, Bytes, DirectoryId};
 pub use cache::Cache;
 pub use compare::Merge;
 pub use error::{Error, MAX_DEPTH, MAX_FILE_BYTES, MAX_WALKED_ENTRIES, Result};

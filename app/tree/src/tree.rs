@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::node::{Directory, Entries, File, Node};
-use crate::{BlobId, Bytes, Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, path};
+use crate::node::{Directory, Entries, File, Node, Source};
+use crate::{BlobId, Bytes, DirectoryId, Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, path};
 
 /// How many symbolic links one look-up follows, as in Linux.
 const MAX_LINKS: usize = 40;
@@ -30,11 +30,12 @@ impl Kind {
 pub struct Tree {
     /// Always a directory.
     pub(crate) root: Node,
+    pub(crate) mounts: Arc<[String]>,
 }
 
 impl Tree {
     pub(crate) fn new(root: Arc<Directory>) -> Self {
-        Self { root: Node::Directory(root) }
+        Self { root: Node::Directory(root), mounts: Arc::default() }
     }
 
     /// A tree of just these files.
@@ -59,6 +60,19 @@ impl Tree {
     /// The id of the file at `path`, if there is one.
     pub fn blob_id(&self, path: &str) -> Result<Option<BlobId>> {
         self.file(path)?.map(File::id).transpose()
+    }
+
+    /// The id of the directory at `path`, if it is one that is read unchanged from git.
+    pub fn directory_id(&self, path: &str) -> Result<Option<DirectoryId>> {
+        let Some(Node::Directory(directory)) = self.find(path)? else { return Ok(None) };
+        let Source::Git(_, id) = &directory.source else { return Ok(None) };
+        Ok(Some(DirectoryId(BlobId::from_oid(*id)?.0)))
+    }
+
+    /// Whether one of a directory's own entries is a symbolic link.
+    pub fn has_links(&self, directory: &str) -> Result<bool> {
+        let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(false) };
+        Ok(directory.entries()?.iter().any(|(_, node)| matches!(node, Node::Link(_))))
     }
 
     /// The contents of the file at `path`, if there is one. They are not kept, so each call reads them again.
@@ -105,7 +119,18 @@ impl Tree {
 
     /// This tree with the whole of `inner` at `path`.
     pub fn mount(&self, path: &str, inner: &Self) -> Result<Self> {
-        self.with_nodes(&[(path, Some(inner.root.clone()))])
+        let mounts = self.mounts.iter().cloned().chain([path.to_owned()]).collect();
+        Ok(Self { mounts, ..self.with_nodes(&[(path, Some(inner.root.clone()))])? })
+    }
+
+    /// The directories that hold a mounted submodule.
+    pub fn mounts(&self) -> &[String] {
+        &self.mounts
+    }
+
+    /// Whether `path` belongs to a mounted submodule, and not to this repository.
+    pub fn is_mounted(&self, path: &str) -> bool {
+        self.mounts.iter().any(|mount| path::is_within(path, mount))
     }
 
     pub(crate) fn with_nodes(&self, edits: &[(impl AsRef<str>, Option<Node>)]) -> Result<Self> {
@@ -113,7 +138,7 @@ impl Tree {
         let mut edits: Vec<(Vec<&str>, _)> =
             edits.iter().map(|(path, node)| (path.as_ref().split('/').collect(), node.clone())).collect();
         edits.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(Self::new(root.edited(&edits, 0)?))
+        Ok(Self { root: Node::Directory(root.edited(&edits, 0)?), mounts: self.mounts.clone() })
     }
 
     fn file(&self, path: &str) -> Result<Option<&File>> {

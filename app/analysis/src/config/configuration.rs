@@ -9,7 +9,7 @@ use serde::Serialize;
 use toml::Spanned;
 
 use super::file::{ConfigFile, Table};
-use super::{defaults, presets};
+use super::{defaults, downstream, presets};
 use crate::error::Error;
 use crate::spelling;
 
@@ -144,11 +144,11 @@ impl ConfigFile {
 
     fn source_dir(&self, tree: &Tree, overrides: &Overrides, tables: &[&Table]) -> Result<String, Error> {
         let written: Option<&Spanned<String>> = tables.iter().rev().find_map(|table| table.source_dir.as_ref());
-        let check = |directory| existing(tree, directory, "CMakeLists.txt");
+        let check = |directory: &str| existing(tree, directory, "CMakeLists.txt");
         match (&overrides.source_dir, written) {
             (Some(directory), _) => check(directory)?.map_err(Error::Request),
             (None, Some(directory)) => check(directory.get_ref())?.map_err(|message| self.mistake(directory, message)),
-            (None, None) => check(defaults::source_dir(tree)?)?.map_err(|_| {
+            (None, None) => check(&defaults::source_dir(tree)?)?.map_err(|_| {
  Error::Request(format!("there is no CMakeLists.txt at the top or in llvm/; name its directory with `source_dir` in {} or with `--source-dir`", super::PATH))
 }),
         }
@@ -163,7 +163,13 @@ fn existing(tree: &Tree, written: &str, file: &str) -> Result<Result<String, Str
     else {
         return Ok(Err(format!("`{written}` is outside the repository; give a path relative to its root")));
     };
-    Ok(if tree.is_file(&wanted)? { Ok(found) } else { Err(format!("there is no file `{wanted}`")) })
+    if tree.is_file(&wanted)? {
+        return Ok(Ok(found));
+    }
+    Ok(Err(match tree.submodules()?.into_iter().find(|(submodule, _)| path::is_within(&wanted, submodule)) {
+        Some((submodule, _)) => downstream::absent(&submodule),
+        None => format!("there is no file `{wanted}`"),
+    }))
 }
 
 fn no_such(name: &str, known: &[&str]) -> String {

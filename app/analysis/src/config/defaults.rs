@@ -2,6 +2,7 @@
 
 use cmedic_tree::{Kind, Tree, path};
 
+use super::downstream::Downstream;
 use crate::error::Error;
 use crate::source::Source;
 
@@ -14,8 +15,11 @@ fn defines(pairs: &[(&str, &str)]) -> Defines {
 }
 
 /// The directory to configure when none is named.
-pub(super) fn source_dir(tree: &Tree) -> Result<&'static str, Error> {
-    Ok(if is_llvm(tree, "llvm")? && !tree.is_file("CMakeLists.txt")? { "llvm" } else { "" })
+pub(super) fn source_dir(tree: &Tree) -> Result<String, Error> {
+    if is_llvm(tree, "llvm")? && !tree.is_file("CMakeLists.txt")? {
+        return Ok("llvm".into());
+    }
+    Ok(Downstream::of(tree)?.map(|project| project.llvm).unwrap_or_default())
 }
 
 pub(super) fn is_llvm(tree: &Tree, source_dir: &str) -> Result<bool, Error> {
@@ -41,7 +45,13 @@ pub(super) fn common(tree: &Tree, source_dir: &str) -> Result<Defines, Error> {
         return Ok(common);
     }
     let projects = subprojects(tree, path::parent(source_dir))?;
-    let projects: Vec<&str> = PROJECTS.into_iter().filter(|name| projects.contains(name)).collect();
+    let mut projects: Vec<&str> = PROJECTS.into_iter().filter(|name| projects.contains(name)).collect();
+    if tree.is_mounted(source_dir)
+        && let Some(project) = Downstream::of(tree)?
+    {
+        projects.retain(|name| project.packages.iter().any(|package| package == name));
+        common.extend(external_projects(&[(&project.name, "${root}".into())]));
+    }
     common.push(("LLVM_ENABLE_PROJECTS".into(), projects.join(";")));
     if projects.contains(&"mlir") {
         common.push(("MLIR_ENABLE_BINDINGS_PYTHON".into(), "ON".into()));
@@ -58,6 +68,16 @@ pub(super) fn common(tree: &Tree, source_dir: &str) -> Result<Defines, Error> {
         common.push(("LLVM_EXPERIMENTAL_TARGETS_TO_BUILD".into(), experimental.join(";")));
     }
     Ok(common)
+}
+
+/// The definitions that have LLVM build these projects, each given by name and directory, as part of itself.
+pub(super) fn external_projects(projects: &[(&str, String)]) -> Defines {
+    let directory = |(name, directory): &(&str, String)| {
+        (format!("LLVM_EXTERNAL_{}_SOURCE_DIR", name.to_uppercase().replace('-', "_")), directory.clone())
+    };
+    let names: Vec<&str> = projects.iter().map(|(name, _)| *name).collect();
+    let list = (!names.is_empty()).then(|| ("LLVM_EXTERNAL_PROJECTS".to_owned(), names.join(";")));
+    projects.iter().map(directory).chain(list).collect()
 }
 
 /// The names of the directories just under `directory` that have a `CMakeLists.txt`.

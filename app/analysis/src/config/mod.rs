@@ -2,6 +2,7 @@
 
 mod configuration;
 mod defaults;
+mod downstream;
 mod file;
 mod policy;
 mod presets;

@@ -16,6 +16,8 @@ const UPSTREAM: &str = "bolt clang clang-tools-extra cmake compiler-rt cross-pro
     flang-rt libc libclc libcxx libcxxabi libsycl libunwind lld lldb llvm llvm-libgcc mlir offload openmp orc-rt \
     parallel-libs polly pstl runtimes third-party utils";
 
+const RUNTIMES: [&str; 4] = ["compiler-rt", "libcxx", "libcxxabi", "libunwind"];
+
 pub struct Starter {
     pub text: String,
     /// How many CMake files the tree has, and how many of them some configuration runs.
@@ -28,7 +30,7 @@ pub struct Starter {
 /// `overrides` become the file's `[defaults]`.
 pub fn starter(analyzer: &Analyzer, tree: &Tree, overrides: &Overrides) -> Result<Starter, Error> {
     let mut files = tree.files_under("")?;
-    files.retain(|file| is_cmake_file(file));
+    files.retain(|file| is_cmake_file(file) && !tree.is_mounted(file));
     let text = text(tree, overrides, &files)?;
     let snapshot = analyzer.snapshot(&tree.with_edits([(PATH, Some(&text))])?, &Overrides::default())?;
     let read: BTreeSet<&str> = snapshot.builds.iter().flat_map(|build| build.model.inputs.files_read()).collect();
@@ -83,6 +85,16 @@ fn text(tree: &Tree, overrides: &Overrides, cmake_files: &[String]) -> Result<St
     }
 
     text += &format!("\n{}", commented("[configurations.windows]\nextends = \"static\"\nplatform = \"windows\""));
+    if settings.source_dir == "llvm" && tree.is_file("runtimes/CMakeLists.txt")? {
+        let mut runtimes = defaults::subprojects(tree, "")?;
+        runtimes.retain(|name| RUNTIMES.contains(name));
+        let table = format!(
+            "The runtimes are a configure run of their own.\n[configurations.runtimes]\nsource_dir = \"runtimes\"\n\
+             defines = {{ LLVM_ENABLE_RUNTIMES = {} }}",
+            Value::from(runtimes)
+        );
+        text += &format!("\n{}", commented(&table));
+    }
     for preset in presets::names(tree, &settings.source_dir)?.iter().map(|name| quoted(name)) {
         text += &format!("\n{}", commented(&format!("[configurations.{preset}]\npreset = {preset}")));
     }
@@ -109,9 +121,7 @@ fn own_projects(tree: &Tree, source_dir: &str) -> Result<Vec<(String, String)>, 
     }
     let mut projects = defaults::subprojects(tree, "")?;
     projects.retain(|name| UPSTREAM.split(' ').all(|upstream| upstream != *name));
-    let directory = |name: &&str| {
-        (format!("LLVM_EXTERNAL_{}_SOURCE_DIR", name.to_uppercase().replace('-', "_")), format!("${{root}}/{name}"))
-    };
-    let list = (!projects.is_empty()).then(|| ("LLVM_EXTERNAL_PROJECTS".to_owned(), projects.join(";")));
-    Ok(projects.iter().map(directory).chain(list).collect())
+    Ok(defaults::external_projects(&Vec::from_iter(
+        projects.into_iter().map(|name| (name, format!("${{root}}/{name}"))),
+    )))
 }

@@ -133,7 +133,11 @@ impl Lists<'_> {
         let mut lists: BTreeMap<(u32, Style), (bool, usize, usize)> = BTreeMap::new();
         for link in &self.build.model[self.target].links {
             let Some(sibling) = link.target.filter(|&sibling| !self.build.model[sibling].imported) else { continue };
-            if let Some(entry) = self.entry(self.target, link)?.filter(|entry| entry.style.prefix == prefix) {
+            if let Some(entry) = self.entry(self.target, link)?.filter(|entry| {
+                // Where a list is not dropped, the spelling decides whether a dylib stands in for the library.
+                let stands_in = || umbrella.is_some() && self.is_dropped(self.target, &link.name);
+                entry.style.prefix == prefix || stands_in()
+            }) {
                 let (dropped, alike, all) = lists.entry((entry.call, entry.style)).or_default();
                 *dropped |= self.is_dropped(self.target, &link.name);
                 *alike += usize::from(self.umbrella(sibling)? == umbrella);

@@ -28,8 +28,8 @@ struct Hunk {
     new: Range<usize>,
 }
 
-fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<Hunk>, Error> {
-    let patch = Patch::from_buffers(old, None, new, None, Some(DiffOptions::new().force_text(true).context_lines(0)))?;
+fn hunks(old: &[u8], new: &[u8], options: &mut DiffOptions) -> Result<Vec<Hunk>, Error> {
+    let patch = Patch::from_buffers(old, None, new, None, Some(options.force_text(true).context_lines(0)))?;
     // Git numbers an empty run by the line before it.
     let lines = |start: u32, count: u32| {
         let first = (start - u32::from(count > 0)) as usize;
@@ -47,7 +47,7 @@ fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<Hunk>, Error> {
 pub(crate) fn replacements(old: &Source, new: &[u8]) -> Result<Option<Vec<Replacement>>, Error> {
     let lines: Vec<&[u8]> = new.lines_with_terminator().collect();
     let mut runs: Vec<Hunk> = Vec::new();
-    for Hunk { mut old, mut new } in hunks(old.text(), new)? {
+    for Hunk { mut old, mut new } in hunks(old.text(), new, &mut DiffOptions::new())? {
         if old.is_empty() && old.start > 0 {
             (old.start, new.start) = (old.start - 1, new.start - 1);
         } else if old.is_empty() {
@@ -66,12 +66,12 @@ pub(crate) fn replacements(old: &Source, new: &[u8]) -> Result<Option<Vec<Replac
     Ok(runs.into_iter().map(replacement).collect())
 }
 
-/// Finds the lines of one version of a file in another.
+/// Finds the lines of one version of a file in another, whatever their line endings.
 pub(crate) struct LineMap(Vec<Hunk>);
 
 impl LineMap {
     pub fn new(from: &[u8], to: &[u8]) -> Result<Self, Error> {
-        hunks(from, to).map(Self)
+        hunks(from, to, DiffOptions::new().ignore_whitespace_eol(true)).map(Self)
     }
 
     /// The same line in the other version, counted from 1, or else as `Err` the lines that stand in its place.

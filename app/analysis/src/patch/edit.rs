@@ -25,6 +25,8 @@ pub enum Change {
     RemoveCall { start: u32 },
     /// Adds a word to the command that starts at `call`, under these keywords, which are written if they are absent.
     AddWord { call: u32, keywords: Vec<String>, word: String },
+    /// The same, just after the argument that starts at `previous`.
+    AddWordAfter { previous: u32, keywords: Vec<String>, word: String },
     /// Adds a word to `command(leading...)` just before or after the command at `beside`, writing it if it is absent.
     AddCall { beside: u32, after: bool, command: String, leading: Vec<String>, word: String },
 }
@@ -49,8 +51,8 @@ impl Edit {
 
     /// Whether the two cannot both be made. Equal edits are made once.
     pub(crate) fn clashes(&self, other: &Self) -> bool {
-        use Change::{AddCall, AddWord};
-        let adds = |edit: &Self| matches!(edit.change, AddWord { .. } | AddCall { .. });
+        use Change::{AddCall, AddWord, AddWordAfter};
+        let adds = |edit: &Self| matches!(edit.change, AddWord { .. } | AddWordAfter { .. } | AddCall { .. });
         let (ours, theirs) = (self.change.bytes(), other.change.bytes());
         self.path == other.path
             && ours.start < theirs.end
@@ -68,6 +70,7 @@ impl Change {
             Self::RemoveWord { start }
             | Self::RemoveCall { start }
             | Self::AddWord { call: start, .. }
+            | Self::AddWordAfter { previous: start, .. }
             | Self::AddCall { beside: start, .. } => start as usize..start as usize + 1,
         }
     }
@@ -79,6 +82,7 @@ impl Change {
             Self::RemoveWord { start }
             | Self::RemoveCall { start }
             | Self::AddWord { call: start, .. }
+            | Self::AddWordAfter { previous: start, .. }
             | Self::AddCall { beside: start, .. } => *start = offset,
         }
     }

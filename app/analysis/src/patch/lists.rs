@@ -49,7 +49,11 @@ fn splices(source: &Source, change: Change) -> Option<Vec<Splice>> {
             remove_word(source, call?, index).into_iter().map(|range| (range, String::new())).collect()
         }
         Change::RemoveCall { .. } => vec![(with_its_space(source, call?.span.clone()), String::new())],
-        Change::AddWord { keywords, word, .. } => add_word(source, call?, &keywords, &word),
+        Change::AddWord { keywords, word, .. } => add_word(source, call?, &keywords, &word, None),
+        Change::AddWordAfter { previous, keywords, word } => {
+            let place = call?.words.partition_point(|other| other.span.start <= previous as usize);
+            add_word(source, call?, &keywords, &word, Some(place))
+        }
         Change::AddCall { after, command, leading, word, .. } => {
             add_call(source, call?, after, &command, &leading, &word)
         }
@@ -111,7 +115,7 @@ fn with_its_space(source: &Source, range: Range<usize>) -> Range<usize> {
     }
 }
 
-fn add_word(source: &Source, call: &Call, keywords: &[String], word: &str) -> Vec<Splice> {
+fn add_word(source: &Source, call: &Call, keywords: &[String], word: &str, place: Option<usize>) -> Vec<Splice> {
     let words = &call.words;
     let mut section = call.leading_words().min(words.len())..words.len();
     let mut found = 0;
@@ -133,7 +137,8 @@ fn add_word(source: &Source, call: &Call, keywords: &[String], word: &str) -> Ve
     if items.contains(&word) {
         return Vec::new();
     }
-    let place = section.start + place_in_order(&items, word);
+    let place = place.filter(|place| (section.start..=section.end).contains(place));
+    let place = place.unwrap_or_else(|| section.start + place_in_order(&items, word));
     let model = &words[if place == section.start && !items.is_empty() { place } else { place - 1 }];
     let alone = source.starts_line(model.span.start);
     let indent = source.indentation(model.span.start);
@@ -200,7 +205,7 @@ fn add_call(source: &Source, beside: &Call, after: bool, command: &str, leading:
     let is_wanted =
         |call: &&Call| call.name == command && call.words.iter().map(|word| &word.text).take(leading.len()).eq(leading);
     if let Some(call) = neighbour.filter(is_wanted) {
-        return add_word(source, call, &leading[call.leading_words().min(leading.len())..], word);
+        return add_word(source, call, &leading[call.leading_words().min(leading.len())..], word, None);
     }
     let (indent, leading) = (source.indentation(beside.span.start), leading.join(" "));
     if after {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Rule;
 use crate::causes::Cause;
-use crate::effect::{About, Effect, Proposal, Symptom};
+use crate::effect::{About, Effect, LinkAction, LinkChange, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
 use crate::links::{self, Draft};
@@ -36,8 +36,8 @@ A system library is no target either, so a name is reported only with a sign tha
 - it starts as a family of the tree's libraries do, such as `LLVM` or `clang`;
 - it holds `::`, or is given to `add_dependencies`.
 
-Nothing is claimed about a name that may belong to a found or fetched package. The finding gives the likely spelling,
-which is also the patch, or the condition under which the target exists.
+A found or fetched package may have targets of any name, so beside one only the first sign counts, and a slip of one
+letter. The finding gives the likely spelling, which is also the patch, or the condition under which the target exists.
 "#,
     reads: is_cmake_file,
     check,
@@ -117,24 +117,21 @@ fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Resul
     }
     let suits = |id: TargetId| !is_link || !matches!(model[id].kind, TargetKind::Utility | TargetKind::Executable);
     let own = model.names.iter().filter(|&(_, &id)| suits(id) && !model[id].imported).map(|(name, _)| &**name);
-    if let Some(likely) = spelling::nearest(name, own.clone()).filter(|_| name.len() > 4) {
+    // A package's targets can have any name, even that of one of the tree's families.
+    let is_closed = is_whole && model.opaque_packages.is_empty();
+    let is_slip = |likely: &&str| {
+        let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+        let is_version = is_link && folded == name && stem(name) == stem(likely);
+        name.len() > 4 && !is_version && (is_closed || spelling::distance(name, likely) <= 1)
+    };
+    if let Some(likely) = spelling::nearest(name, own.clone()).filter(is_slip) {
         return Ok(Some(Verdict::Misspelt(likely.to_owned())));
     }
     let mut ends = (3..name.len()).filter(|&end| end > 3 || !name.as_bytes()[end].is_ascii_lowercase());
     let has_family = ends.next().and_then(|end| name.get(..end)).is_some_and(|prefix| {
         prefix != "lib" && own.clone().filter(|other| other.starts_with(prefix)).count() >= FAMILY
     });
-    let must_be_target = (!is_link || name.contains("::")) && !has_fetched_packages(build);
-    Ok((is_whole && (has_family || must_be_target)).then_some(Verdict::Unknown))
-}
-
-/// A fetched package's targets can have any name.
-fn has_fetched_packages(build: &Build) -> bool {
-    build
-        .model
-        .assumptions
-        .iter()
-        .any(|assumption| assumption.question.to_ascii_lowercase().starts_with("fetchcontent"))
+    Ok((is_closed && (has_family || !is_link || name.contains("::"))).then_some(Verdict::Unknown))
 }
 
 fn effect(
@@ -165,13 +162,15 @@ fn effect(
     explains
         .extend(["missing-link", "generated-header-race"].map(|rule| Symptom::new(rule, About::Target(target.into()))));
     explains.push(Symptom::new("generated-header-race", About::Subject(likely.to_owned())));
+    let links = Vec::from_iter(is_link.then(|| LinkChange::new(LinkAction::AddPrivate, target, likely)));
+    let proposal = respelling(snapshot, &location, name, likely)?.map(|proposal| Proposal { links, ..proposal });
     Ok(Effect {
         // One word can serve several targets.
         cause: format!("{}\n{name}", location.path),
         rank: u32::from(!is_link),
         help: format!("{outcome} {advice}"),
         explains,
-        proposals: respelling(snapshot, &location, name, likely)?.into_iter().collect(),
+        proposals: proposal.into_iter().collect(),
         ..Effect::new(target, name, build.name(), location, format!("`{target}` {verb} `{name}`, {message}"))
     })
 }
@@ -224,8 +223,7 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     for (build, _) in &draft.graphs {
         let names = || build.model.names.keys().map(|name| &**name);
         let likely = spelling::nearest(name, names());
-        let is_slip =
-            likely.is_some_and(|likely| strsim::osa_distance(&name.to_lowercase(), &likely.to_lowercase()) <= 1);
+        let is_slip = likely.is_some_and(|likely| spelling::distance(name, likely) <= 1);
         let is_sure = is_slip && spelling::nearest(name, names().filter(|other| Some(*other) != likely)).is_none();
         proposals.iter_mut().for_each(|proposal| proposal.safe &= is_sure);
     }

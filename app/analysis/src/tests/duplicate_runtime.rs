@@ -158,9 +158,10 @@ fn a_new_victim_of_an_old_cause_is_news() {
 #[test]
 fn two_modules_of_one_directory_share_a_process() {
     let modules = "set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/python)\n\
-                   add_library(Extra STATIC Loops.cpp)\nadd_library(first MODULE math.cpp)\nadd_library(second MODULE math.cpp)\n\
+                   add_library(Extra STATIC Loops.cpp)\nadd_library(first MODULE use.cpp)\nadd_library(second MODULE use.cpp)\n\
                    target_link_libraries(first PRIVATE Extra)\ntarget_link_libraries(second PRIVATE Extra)\nadd_library(Loops MODULE";
-    project().edit(PLUGIN, "add_library(Loops MODULE", modules).check(
+    let project = project().with("--- llvm/plugin/use.cpp\nint unroll();\nint use() { return unroll(); }");
+    project.edit(PLUGIN, "add_library(Loops MODULE", modules).check(
         RULE,
         expect![[r#"
             warning[duplicate-runtime] llvm/plugin/CMakeLists.txt:12 (static, shared, dylib, cross)

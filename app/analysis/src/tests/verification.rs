@@ -25,7 +25,9 @@ fn two_slips() -> Fixture {
 
 #[test]
 fn a_patch_that_breaks_another_configuration_is_withheld_and_its_neighbour_is_not() {
-    two_slips().check(RULE, expect![[r#"
+    two_slips().check(
+        RULE,
+        expect![[r#"
         error[unknown-target] CMakeLists.txt:7 (static, shared)
           `reader` links `parsers`, which is no target
         error[unknown-target] CMakeLists.txt:9 (static, shared)
@@ -34,7 +36,8 @@ fn a_patch_that_breaks_another_configuration_is_withheld_and_its_neighbour_is_no
             CMakeLists.txt
             -target_link_libraries(tool writers)
             +target_link_libraries(tool writer)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Which patches of a batch could have caused what an experiment showed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cmedic_cmake::model::TargetId;
 
@@ -14,7 +14,13 @@ const EXAMINED: usize = 2000;
 
 /// For each harm, the positions of the proposals that show its most telling sign, or of all if none shows any.
 pub(super) fn suspects(snapshot: &Snapshot, proposals: &[&Proposal], harm: &[Effect]) -> Vec<Vec<usize>> {
-    let mut sets: BTreeSet<Vec<usize>> = harm.iter().take(EXAMINED).map(|one| of(snapshot, proposals, one)).collect();
+    // Patches that do one harm together, as by closing a cycle, may each be harmless alone.
+    let mut by_cause: BTreeMap<(&str, &str), BTreeSet<usize>> = BTreeMap::new();
+    for one in harm.iter().take(EXAMINED) {
+        let place = if one.cause.is_empty() { &*one.location.path } else { "" };
+        by_cause.entry((&one.cause, place)).or_default().extend(of(snapshot, proposals, one));
+    }
+    let mut sets: BTreeSet<Vec<usize>> = by_cause.into_values().map(Vec::from_iter).collect();
     if harm.len() > EXAMINED {
         sets.insert((0..proposals.len()).collect());
     }

@@ -4,6 +4,7 @@ use cmedic_cmake::{Platform, Settings};
 use cmedic_tree::Tree;
 use rustc_hash::FxHashSet;
 
+use super::undo;
 use crate::causes::Cause;
 use crate::compare;
 use crate::config::Configuration;
@@ -21,6 +22,8 @@ pub(super) type Patches<'a> = [(&'a Cause, &'a Proposal)];
 pub(super) struct Laboratory<'a> {
     head: &'a mut Survey,
     base: Option<&'a mut Survey>,
+    /// The files in which the head differs from the base.
+    changed: &'a [String],
     /// The head on the platforms that it does not ask for.
     elsewhere: Option<Survey>,
 }
@@ -40,8 +43,8 @@ pub(super) struct Observed {
 }
 
 impl<'a> Laboratory<'a> {
-    pub fn new(head: &'a mut Survey, base: Option<&'a mut Survey>) -> Self {
-        Self { head, base, elsewhere: None }
+    pub fn new(head: &'a mut Survey, base: Option<&'a mut Survey>, changed: &'a [String]) -> Self {
+        Self { head, base, changed, elsewhere: None }
     }
 
     pub fn try_together(&mut self, patches: &Patches) -> Result<Observed, Error> {
@@ -56,6 +59,12 @@ impl<'a> Laboratory<'a> {
         let tree = snapshot.tree.with_edits(files.iter().map(|file| (&file.path, Some(&file.new))))?;
         let changed: Vec<String> = files.into_iter().map(|file| file.path).collect();
 
+        if let Some(base) = self.base.as_deref_mut()
+            && undo::is_base(base, &tree, &Vec::from_iter(changed.iter().chain(self.changed)))?
+        {
+            return Ok(Observed { complete: is_complete(base)?, ..Observed::default() });
+        }
+
         // A rule that the policy switches off still knows what breaks a build.
         let is_mended = |rule: &Rule| patches.iter().any(|(cause, _)| cause.rule.id == rule.id);
         let matters = |rule: &&Rule| {
@@ -65,7 +74,7 @@ impl<'a> Laboratory<'a> {
         let mut patched = self.head.experiment(&tree, changed.clone());
         let mut seen = Observed::default();
         seen.compare(&rules, &mut patched, self.head, self.base.as_deref_mut(), &changed)?;
-        seen.complete = patched.outcomes()?.iter().all(|outcome| outcome.summary.state == State::Complete);
+        seen.complete = is_complete(&mut patched)?;
         for rule in rules.iter().filter(|rule| is_mended(rule)) {
             let left = patched.check(rule)?;
             let left: FxHashSet<Key> = left.effects.iter().flat_map(Effect::keys).collect();
@@ -132,6 +141,10 @@ impl Observed {
         }
         Ok(())
     }
+}
+
+fn is_complete(survey: &mut Survey) -> Result<bool, Error> {
+    Ok(survey.outcomes()?.iter().all(|outcome| outcome.summary.state == State::Complete))
 }
 
 /// Windows gets the first configuration, and Darwin one with shared libraries, where a missing link shows soonest.

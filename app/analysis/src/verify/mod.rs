@@ -6,6 +6,7 @@
 
 mod blame;
 mod experiment;
+mod undo;
 
 use std::collections::VecDeque;
 
@@ -28,11 +29,13 @@ pub(crate) enum Effort {
     Thorough,
 }
 
+/// With more targets than this, over all configurations, an experiment takes long enough to notice.
+const LARGE_BUILD: usize = 1000;
+
 impl Effort {
     fn experiments(self) -> usize {
         match self {
-            Self::Glance => 2,
-            Self::Review => 8,
+            Self::Glance | Self::Review => 8,
             Self::Thorough => 24,
         }
     }
@@ -41,6 +44,8 @@ impl Effort {
 pub(crate) struct Trial<'a> {
     pub head: &'a mut Survey,
     pub base: Option<&'a mut Survey>,
+    /// The files in which the two differ.
+    pub changed: &'a [String],
     pub effort: Effort,
     pub safe_only: bool,
 }
@@ -59,7 +64,9 @@ impl Trial<'_> {
     pub fn run(mut self, causes: &[&Cause]) -> Result<Vec<Option<Proposal>>, Error> {
         let mut candidates = self.propose(causes)?;
         let snapshot = self.head.files().clone();
-        let mut laboratory = Laboratory::new(self.head, self.base);
+        let targets = snapshot.builds.iter().map(|build| build.model.targets.len()).sum::<usize>();
+        let is_hasty = self.effort == Effort::Glance && targets > LARGE_BUILD;
+        let mut laboratory = Laboratory::new(self.head, self.base, self.changed);
         let mut complete = true;
         for left in (0..self.effort.experiments()).rev() {
             let (members, newcomers) = choose(&candidates);
@@ -86,7 +93,7 @@ impl Trial<'_> {
 
             // The rest were tried beside a patch that will not be there, so they are tried again if that is affordable.
             let is_clean = failed.is_empty() && doubted.is_empty();
-            let settles = is_clean || (!seen.cut_short && (left == 0 || self.effort == Effort::Glance));
+            let settles = is_clean || (!seen.cut_short && (left == 0 || is_hasty));
             for at in newcomers {
                 let candidate = &mut candidates[at];
                 if failed.contains(&at) {
@@ -97,6 +104,9 @@ impl Trial<'_> {
                 }
             }
             complete &= seen.complete || !settles;
+            if settles && is_hasty {
+                break;
+            }
         }
         laboratory.finish();
         let verified = |mut candidate: Candidate| {
@@ -116,7 +126,15 @@ impl Trial<'_> {
         let mut candidates = Vec::new();
         for &cause in causes {
             let mut proposals = VecDeque::new();
-            for proposal in (cause.rule.fix)(&draft, cause)?.into_iter().filter(|p| p.safe || !self.safe_only) {
+            for mut proposal in (cause.rule.fix)(&draft, cause)?.into_iter().filter(|p| p.safe || !self.safe_only) {
+                if proposal.edits.iter().any(|edit| snapshot.tree.is_mounted(&edit.path)) {
+                    continue;
+                } else if let Some(base) = &self.base {
+                    proposal
+                        .edits
+                        .iter_mut()
+                        .try_for_each(|edit| undo::restore_place(base.files(), &snapshot, edit))?;
+                }
                 let mut alone = Batch::default();
                 alone.add(&proposal.edits);
                 let changes = alone.apply(&snapshot.tree)?.is_some_and(|files| files.iter().any(|f| *f.old != f.new));

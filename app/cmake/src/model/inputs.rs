@@ -28,7 +28,8 @@ impl Input {
         Self::Listing(hasher.finish())
     }
 
-    fn holds(self, tree: &Tree, path: &str) -> bool {
+    /// Whether `tree` gives this answer too.
+    pub fn holds(self, tree: &Tree, path: &str) -> bool {
         let answer = match self {
             Self::Contents(_) => tree.blob_id(path).map(Self::Contents),
             Self::Kind(_) => tree.entry(path).map(Self::Kind),

@@ -6,6 +6,7 @@
 
 mod inputs;
 mod scopes;
+mod sharing;
 mod target;
 
 use std::collections::BTreeMap;
@@ -15,12 +16,14 @@ use std::sync::Arc;
 pub use inputs::{Input, Inputs};
 pub use scopes::*;
 use serde::{Deserialize, Serialize};
+use sharing::Texts;
 pub use target::{CustomCommand, CustomCommandId, Link, Source, Target, TargetId, TargetKind};
 
 /// Text in the model. Equal strings often share their memory.
 pub type Text = Arc<str>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Model {
     /// The files that spans point into, each a CMake file of the tree that was run.
     pub files: Vec<Text>,
@@ -97,6 +100,7 @@ pub struct CallId(pub u32);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// In lower case.
+    #[serde(with = "Texts")]
     pub command: Text,
     /// From the command's name to its closing parenthesis.
     pub span: Span,
@@ -107,6 +111,7 @@ pub struct Call {
 /// An evaluated argument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Word {
+    #[serde(with = "Texts")]
     pub text: Text,
     /// The argument where the text was first written, quotes included. See [`Link::word`].
     pub span: Option<Span>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::sharing::Texts;
 use super::{CallId, Span, Text, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -47,12 +48,15 @@ impl TargetKind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
+    #[serde(with = "Texts")]
     pub name: Text,
     pub kind: TargetKind,
     /// Declared `IMPORTED`, or supplied by a package that we do not read. Nothing is known of its code.
     pub imported: bool,
     /// The source directory that declared it.
+    #[serde(with = "Texts")]
     pub directory: Text,
+    #[serde(with = "Texts")]
     pub binary_directory: Text,
     /// The `add_library`, `add_executable` or `add_custom_target`.
     pub declared: CallId,
@@ -72,17 +76,24 @@ pub struct Target {
     /// own command and build events.
     pub commands: Vec<CustomCommandId>,
     /// In search order, with those that its links supply.
+    #[serde(with = "Texts")]
     pub include_directories: Vec<Text>,
     /// `NAME` or `NAME=VALUE`, with those that its links supply and those in its compile options.
+    #[serde(with = "Texts")]
     pub definitions: Vec<Text>,
     /// What it gives those that link it, apart from what it passes on.
+    #[serde(with = "Texts")]
     pub interface_include_directories: Vec<Text>,
+    #[serde(with = "Texts")]
     pub interface_definitions: Vec<Text>,
     /// `CMAKE_CXX_FLAGS`, `COMPILE_FLAGS` and compile options, split into words.
+    #[serde(with = "Texts")]
     pub compile_options: Vec<Text>,
     /// `CMAKE_<KIND>_LINKER_FLAGS`, `LINK_FLAGS` and link options, split into words.
+    #[serde(with = "Texts")]
     pub link_options: Vec<Text>,
     /// Every other property that was set, such as `ENABLE_EXPORTS`, `INTERFACE_SOURCES` or the tree's own.
+    #[serde(with = "Texts")]
     pub properties: BTreeMap<Text, Text>,
 }
 
@@ -97,6 +108,7 @@ impl Target {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     /// A target, alias, system library, path or flag.
+    #[serde(with = "Texts")]
     pub name: Text,
     pub target: Option<TargetId>,
     /// The argument where the name was first written, quotes included. It may hold only part of the name, as
@@ -114,6 +126,7 @@ pub struct Link {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
+    #[serde(with = "Texts")]
     pub path: Text,
     /// It is handed to a compiler, unlike a header or a `HEADER_FILE_ONLY` file.
     pub compiled: bool,
@@ -122,10 +135,13 @@ pub struct Source {
     /// The target whose `INTERFACE_SOURCES` it came from.
     pub from: Option<TargetId>,
     /// Its own `OBJECT_DEPENDS`.
+    #[serde(with = "Texts")]
     pub depends: Vec<Text>,
     /// Its own `COMPILE_DEFINITIONS`.
+    #[serde(with = "Texts")]
     pub definitions: Vec<Text>,
     /// Its own `INCLUDE_DIRECTORIES`, searched before the target's.
+    #[serde(with = "Texts")]
     pub include_directories: Vec<Text>,
 }
 
@@ -134,10 +150,13 @@ pub struct Source {
 pub struct CustomCommand {
     pub call: CallId,
     /// The source directory that declared it.
+    #[serde(with = "Texts")]
     pub directory: Text,
     /// Outputs and by-products.
+    #[serde(with = "Texts")]
     pub outputs: Vec<Text>,
     /// The files in `DEPENDS` and `MAIN_DEPENDENCY`.
+    #[serde(with = "Texts")]
     pub inputs: Vec<Text>,
     /// The targets that are built first: those in `DEPENDS`, and those that the command lines run or name in
     /// `$<TARGET_FILE:...>`.
@@ -145,5 +164,6 @@ pub struct CustomCommand {
     /// The executables that a command line starts with, by name or as `$<TARGET_FILE:...>`.
     pub tools: Vec<Link>,
     /// Evaluated, and not turned into model paths: a file of the tree starts with [`SOURCE_ROOT`](crate::SOURCE_ROOT).
+    #[serde(with = "Texts")]
     pub lines: Vec<Vec<Text>>,
 }

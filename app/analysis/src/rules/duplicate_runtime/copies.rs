@@ -1,5 +1,6 @@
 //! Finds the static libraries that a binary holds although its process has them already, and the links that bring them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -7,8 +8,9 @@ use cmedic_cmake::Platform;
 use cmedic_cmake::model::{TargetId, TargetKind};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::taken::Taken;
 use crate::error::Error;
 use crate::links::{Binaries, TargetSet};
 use crate::needs::{self, Needs};
@@ -64,6 +66,8 @@ struct Found {
     copies: Copies,
     hidden: TargetSet,
     runtimes: TargetSet,
+    /// The modules' copies that their code does not use.
+    idle: FxHashSet<(TargetId, TargetId)>,
     /// For each keeper, the static libraries that some binary uses without it.
     independent: FxHashMap<TargetId, TargetSet>,
 }
@@ -77,14 +81,15 @@ impl<'a> Processes<'a> {
 
     pub fn of(snapshot: &Snapshot, build: &'a Build) -> Result<Self, Error> {
         let all = snapshot.memo.get(|| {
-            let builds: Vec<&Build> = snapshot.sound_builds().collect();
-            let found: Vec<Found> = builds.par_iter().map(|build| find(snapshot, build)).collect::<Result<_, _>>()?;
+            let (needs, builds) = (Needs::of(snapshot)?, Vec::from_iter(snapshot.sound_builds()));
+            let found: Vec<Found> =
+                builds.par_iter().map(|build| find(snapshot, &needs, build)).collect::<Result<_, _>>()?;
             let mut by_build = BTreeMap::new();
             for (build, mut found) in builds.into_iter().zip(found) {
                 let mut twice = TargetSet::default();
                 found.copies.values().flat_map(BTreeMap::values).for_each(|libraries| twice.union_with(libraries));
                 for library in twice.iter() {
-                    if !needs::is_plain_c(build, library) && Needs::of(snapshot)?.registers(build, library) {
+                    if !needs::is_plain_c(build, library) && needs.registers(build, library) {
                         found.runtimes.insert(library);
                     }
                 }
@@ -98,6 +103,11 @@ impl<'a> Processes<'a> {
     /// Whether a binary keeps its static libraries' symbols to itself.
     pub fn hides(&self, binary: TargetId) -> bool {
         self.found.hidden.contains(binary)
+    }
+
+    /// Whether a module links a library of which it uses nothing, so that most linkers leave it out.
+    pub fn is_idle(&self, module: TargetId, library: TargetId) -> bool {
+        self.found.idle.contains(&(module, library))
     }
 
     /// Whether a library is the linkable flavour of a module's own code.
@@ -127,7 +137,10 @@ impl<'a> Processes<'a> {
             let (mut owners, mut seen) = (vec![binary], TargetSet::from_iter([binary]));
             while let Some(owner) = owners.pop().filter(|_| !copies.is_empty()) {
                 for &entry in if owner == binary { graph.links(owner) } else { graph.interface(owner) } {
-                    if counts_on_keeper(entry) {
+                    // What the keeper passes on comes after it on the link line, so the keeper supplies it.
+                    if entry == keeper {
+                        continue;
+                    } else if counts_on_keeper(entry) {
                         owners.extend(seen.insert(entry).then_some(entry));
                         continue;
                     }
@@ -144,7 +157,7 @@ impl<'a> Processes<'a> {
     }
 }
 
-fn find(snapshot: &Snapshot, build: &Build) -> Result<Found, Error> {
+fn find(snapshot: &Snapshot, needs: &Needs, build: &Build) -> Result<Found, Error> {
     let (model, binaries) = (&build.model, Binaries::of(build)?);
     let kind = |id: TargetId| model[id].kind;
     let holders: Vec<TargetId> =
@@ -166,19 +179,25 @@ fn find(snapshot: &Snapshot, build: &Build) -> Result<Found, Error> {
         None => model[module].properties.get("LIBRARY_OUTPUT_DIRECTORY"),
     };
 
-    let mut copies = Copies::default();
+    let mut idle = FxHashSet::default();
+    let stays_apart = |binary: TargetId| hidden.contains(binary) && build.platform() != Platform::Emscripten;
+    let (mut copies, mut taken) = (Copies::default(), Taken::new(needs.linking(build), &binaries));
     for &binary in &holders {
         let mut keepers: Vec<(Meeting, TargetId)> =
             loads(binary).iter().map(|&keeper| (Meeting::Linked, keeper)).collect();
         if kind(binary) == TargetKind::ModuleLibrary {
-            for host in binaries.hosts(build, binary) {
+            let mut hosts = binaries.hosts(build, binary);
+            // Of several that could load it, the nearest in the tree is the one that it was written for.
+            let parts = |id: TargetId| model[id].directory.split('/');
+            hosts.sort_by_key(|&host| Reverse(parts(host).zip(parts(binary)).take_while(|(a, b)| a == b).count()));
+            for host in hosts {
                 keepers.extend(loads(host).iter().chain([&host]).map(|&keeper| (Meeting::Host(host), keeper)));
             }
             let is_neighbour =
                 |&&other: &&TargetId| other < binary && kind(other) == kind(binary) && home(other) == home(binary);
             let neighbours = holders.iter().filter(is_neighbour).filter(|_| home(binary).is_some());
             keepers.extend(neighbours.map(|&other| (Meeting::Neighbour, other)));
-        } else if kind(binary) == TargetKind::SharedLibrary {
+        } else if kind(binary) == TargetKind::SharedLibrary && !stays_apart(binary) {
             for (&program, shared) in loaded.iter().filter(|(_, shared)| shared.contains(&binary)) {
                 // Of two equals the later has the extra copy. One that links the other is reported for that.
                 let rank = |id: TargetId| (binaries.whole(id).is_empty(), id);
@@ -187,15 +206,19 @@ fn find(snapshot: &Snapshot, build: &Build) -> Result<Found, Error> {
                 keepers.extend(others.map(|&other| (Meeting::Sibling(program), other)));
             }
         }
-        keepers.retain(|&(meeting, keeper)| {
-            !hidden.contains(keeper) || meeting == Meeting::Neighbour || build.platform() == Platform::Emscripten
-        });
+        keepers.retain(|&(meeting, keeper)| !stays_apart(keeper) || meeting == Meeting::Neighbour);
         for library in binaries.archives(binary).iter() {
-            let holding = || keepers.iter().filter(|&&(_, keeper)| binaries.holds(keeper, library));
-            if let Some(&first) =
-                holding().find(|(_, keeper)| binaries.whole(*keeper).contains(library)).or(holding().next())
-            {
+            let whole = keepers.iter().find(|(_, keeper)| binaries.whole(*keeper).contains(library));
+            let Some(&first) = whole.or_else(|| keepers.iter().find(|(_, keeper)| taken.includes(*keeper, library)))
+            else {
+                continue;
+            };
+            // A module may be linked with all of each archive, as Emscripten does.
+            if taken.includes(binary, library) {
                 copies.entry(binary).or_default().entry(first).or_default().insert(library);
+            } else if kind(binary) == TargetKind::ModuleLibrary {
+                copies.entry(binary).or_default().entry(first).or_default().insert(library);
+                idle.insert((binary, library));
             }
         }
     }
@@ -212,7 +235,7 @@ fn find(snapshot: &Snapshot, build: &Build) -> Result<Found, Error> {
             })
         });
     }
-    Ok(Found { copies, hidden, runtimes: TargetSet::default(), independent })
+    Ok(Found { copies, hidden, runtimes: TargetSet::default(), idle, independent })
 }
 
 /// Whether a shared library or module exports less than all that it links in.

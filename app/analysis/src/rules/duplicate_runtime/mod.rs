@@ -2,9 +2,11 @@
 
 mod copies;
 mod fix;
+mod taken;
 
 use cmedic_cmake::Platform;
 use cmedic_cmake::model::{TargetId, TargetKind};
+use rayon::prelude::*;
 
 use self::copies::{Meeting, Processes, Route};
 use super::Rule;
@@ -31,9 +33,10 @@ copies it aborts with "Option registered more than once", or each half sees a re
 The static copy may be many links away. The finding shows the way to both copies, and points at the link where a target
 that counts on the first takes in the second. Its `target` is the binary that holds the extra copy.
 
-A module's own objects and plain C libraries are not reported. A copy that is hidden by `--exclude-libs` or an export
-list works on ELF but not where modules share one symbol table, so it is a warning, and an error only for Emscripten.
-A shared library that hides its own copy, as `libclang` does, is nobody's first copy.
+A module's own objects and plain C libraries are not reported, nor is an archive from which the linker takes nothing. A
+copy that is hidden by `--exclude-libs` or an export list works on ELF but not where modules share one symbol table. It
+is a warning, as is a module's copy that its code does not use, and an error only for Emscripten. A shared library that
+hides its own copy, as `libclang` does, is nobody's first copy and may be loaded beside any other.
 
 The patch moves a library that is named raw into the component list or wrapper that the dylib build drops. From a plugin
 it removes what the host supplies, and leaves the plugin its objects and its other dependencies.
@@ -47,15 +50,11 @@ it removes what the host supplies, and leaves the plugin its objects and its oth
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let processes = Processes::all(snapshot)?;
-    let mut effects = Vec::new();
-    for processes in &processes {
-        for binary in processes.build.model.target_ids() {
-            for route in processes.routes(binary) {
-                effects.extend(effects_of(snapshot, processes, &route)?);
-            }
-        }
-    }
-    Ok(effects)
+    let routes: Vec<(&Processes, Route)> = (processes.par_iter())
+        .flat_map_iter(|all| all.build.model.target_ids().flat_map(|id| all.routes(id)).map(move |route| (all, route)))
+        .collect();
+    let effects = routes.par_iter().map(|(processes, route)| effects_of(snapshot, processes, route));
+    Ok(effects.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 fn effects_of(snapshot: &Snapshot, processes: &Processes, route: &Route) -> Result<Vec<Effect>, Error> {
@@ -66,6 +65,7 @@ fn effects_of(snapshot: &Snapshot, processes: &Processes, route: &Route) -> Resu
     let location = links::place(snapshot, build, route.owner, link)?;
     let is_module = build.model[route.binary].kind == TargetKind::ModuleLibrary;
     let is_harmless = processes.hides(route.binary) || route.meeting == Meeting::Neighbour;
+    let is_harmless = is_harmless || route.libraries.iter().all(|&library| processes.is_idle(route.binary, library));
     let is_harmless = is_harmless && build.platform() != Platform::Emscripten;
     let beside = match route.meeting {
         Meeting::Linked => format!("`{keeper}`, which it links"),

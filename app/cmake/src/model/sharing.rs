@@ -1,0 +1,105 @@
+//! Keeps equal texts shared through serialisation. A model repeats its paths, flags and names so often that writing
+//! each once makes it several times smaller, on disk and when it has been read back.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Model, Text};
+
+/// The texts of the model that is being written or read, numbered in the order in which they first appear.
+#[derive(Default)]
+struct Table {
+    by_address: FxHashMap<usize, u32>,
+    by_number: Vec<Text>,
+}
+
+thread_local! {
+    static TABLE: RefCell<Option<Table>> = const { RefCell::new(None) };
+}
+
+fn with_table<T>(code: impl FnOnce() -> T) -> T {
+    TABLE.set(Some(Table::default()));
+    let result = code();
+    TABLE.set(None);
+    result
+}
+
+impl Serialize for Model {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        with_table(|| Self::serialize(self, serializer))
+    }
+}
+
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        with_table(|| Self::deserialize(deserializer))
+    }
+}
+
+/// A text, or a collection of them, for `#[serde(with = "Texts")]`.
+pub(super) trait Texts: Sized {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+    fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+}
+
+#[derive(Serialize, Deserialize)]
+enum Entry<'a> {
+    New(&'a str),
+    Seen(u32),
+}
+
+impl Texts for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let seen = TABLE.with_borrow_mut(|table| {
+            let numbers = &mut table.as_mut()?.by_address;
+            let next = numbers.len() as u32;
+            Some(*numbers.entry(self.as_ptr().addr()).or_insert(next)).filter(|&number| number != next)
+        });
+        seen.map_or(Entry::New(self), Entry::Seen).serialize(serializer)
+    }
+
+    fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entry = Entry::deserialize(deserializer)?;
+        let text = TABLE.with_borrow_mut(|table| match entry {
+            Entry::Seen(number) => table.as_ref()?.by_number.get(number as usize).cloned(),
+            Entry::New(text) => {
+                let text = Text::from(text);
+                table.iter_mut().for_each(|table| table.by_number.push(text.clone()));
+                Some(text)
+            }
+        });
+        text.ok_or_else(|| D::Error::custom("a text is used before it is given"))
+    }
+}
+
+#[derive(Serialize)]
+struct Lent<'a, T: Texts>(#[serde(serialize_with = "T::serialize")] &'a T);
+
+#[derive(Deserialize)]
+struct Owned<T: Texts>(#[serde(deserialize_with = "T::deserialize")] T);
+
+impl<T: Texts> Texts for Vec<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(Lent))
+    }
+
+    fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let items: Vec<Owned<T>> = Deserialize::deserialize(deserializer)?;
+        Ok(items.into_iter().map(|item| item.0).collect())
+    }
+}
+
+impl Texts for BTreeMap<Text, Text> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(|(key, value)| (Lent(key), Lent(value))))
+    }
+
+    fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let pairs: Vec<(Owned<Text>, Owned<Text>)> = Deserialize::deserialize(deserializer)?;
+        Ok(pairs.into_iter().map(|(key, value)| (key.0, value.0)).collect())
+    }
+}
