@@ -79,10 +79,15 @@ impl Checkout {
         self.run_in(&self.path(""), arguments)
     }
 
-    fn run_in(&self, directory: &Path, arguments: &str) -> Output {
+    fn command(&self, directory: &Path, arguments: &str) -> Command {
         let mut cmedic = Command::new(env!("CARGO_BIN_EXE_cmedic"));
         cmedic.args(arguments.split(' ')).env("CMEDIC_CACHE_DIR", self.0.path().join("cache")).env("NO_COLOR", "1");
-        let output = cmedic.current_dir(directory).output().unwrap();
+        cmedic.current_dir(directory);
+        cmedic
+    }
+
+    fn run_in(&self, directory: &Path, arguments: &str) -> Output {
+        let output = self.command(directory, arguments).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Output { status: output.status.code().unwrap(), out, err }
     }
@@ -198,6 +203,88 @@ fn init_writes_a_file_that_check_accepts_and_keeps_an_old_one() {
         (checkout.run("check").status, checkout.run("init").status, checkout.read(".cmedic.toml")),
         (0, 2, written)
     );
+}
+
+#[test]
+fn a_sparse_checkout_and_an_absent_submodule_are_named() {
+    let (checkout, vendored) = (Checkout::new(), Checkout::new());
+    vendored.write("CMakeLists.txt", "add_library(vendored base.c)\ntarget_link_libraries(vendored PRIVATE praser)\n");
+    vendored.git("commit -q -a -m Vendor");
+    checkout.git(&format!("-c protocol.file.allow=always submodule -q add {} vendor", vendored.path("").display()));
+    checkout.write("CMakeLists.txt", &format!("{TOP}add_subdirectory(vendor)\n"));
+    checkout.git("commit -q -a -m Vendor");
+    for arguments in ["check", "check --rev HEAD", "check --base clean"] {
+        assert_eq!(checkout.run(arguments).out, "No findings in static, shared.\n", "{arguments}");
+    }
+    checkout.git("submodule -q deinit vendor");
+    let (on_disk, committed) = (checkout.run("check"), checkout.run("check --rev HEAD"));
+    assert_eq!((on_disk.status, committed.status, &on_disk.out), (2, 2, &committed.out));
+    expect![""].assert_eq(&on_disk.out);
+
+    checkout.git("sparse-checkout set vendor");
+    let sparse = checkout.run("check");
+    assert!(sparse.status == 2 && sparse.err.contains("is a sparse checkout"), "{}", sparse.err);
+    assert_eq!(checkout.run("check --rev clean").status, 0);
+}
+
+#[test]
+fn line_endings_that_git_converts_are_no_change_and_stay() {
+    let checkout = Checkout::new();
+    checkout.git("clone -q -c core.autocrlf=true . ../windows");
+    let (script, windows) = ("../windows/tool/CMakeLists.txt", checkout.path("../windows"));
+    checkout.write(script, &checkout.read(script).replace("parser", "praser"));
+    assert_eq!(checkout.run_in(&windows, "fix --base clean").status, 0);
+    assert_eq!(checkout.read(script), TOOL.replace('\n', "\r\n"));
+}
+
+#[test]
+fn what_upstream_has_too_fails_nothing_and_is_not_fixed() {
+    let checkout = Checkout::broken();
+    checkout.git("commit -q -a -m Break");
+    checkout.git("branch upstream");
+    checkout.write(".cmedic.toml", "upstream = \"upstream\"\n");
+    let (check, before) = (checkout.run("check --format json"), checkout.read("tool/CMakeLists.txt"));
+    assert_eq!((check.status, &check.json()["findings"][0]["inherited"]), (0, &json!(true)));
+    assert_eq!((checkout.run("fix").status, checkout.read("tool/CMakeLists.txt")), (0, before));
+}
+
+#[test]
+fn colour_can_be_forced_and_refused() {
+    let checkout = Checkout::broken();
+    let is_coloured = |variables: &[&str]| {
+        let mut cmedic = checkout.command(&checkout.path(""), "check");
+        cmedic.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(variables.iter().map(|name| (name, "1")));
+        cmedic.output().unwrap().stdout.contains(&0x1b)
+    };
+    assert!(!is_coloured(&[]) && is_coloured(&["CLICOLOR_FORCE"]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let checkout = Checkout::new();
+    for arguments in ["check", "graph", "rules", "completions bash"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = checkout.command(&checkout.path(""), arguments).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]), "{arguments}");
+    }
+}
+
+#[test]
+fn bash_completes_commands_and_rules() {
+    let checkout = Checkout::new();
+    checkout.write("../completions", &checkout.run("completions bash").out);
+    let complete = |words: &str| {
+        let script = format!(
+            "source ../completions; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+             _cmedic cmedic ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[*]}}"
+        );
+        String::from_utf8(
+            Command::new("bash").args(["-c", &script]).current_dir(checkout.path("")).output().unwrap().stdout,
+        )
+        .unwrap()
+    };
+    assert_eq!([complete("cmedic che"), complete("cmedic check --rule link-c")], ["check\n", "link-cycle\n"]);
 }
 
 #[test]

@@ -109,7 +109,7 @@ pub(crate) fn unreached(rules: &[&Rule], survey: &mut Survey, changed: &[String]
         }
     }
     if left.iter().any(|path| is_header(path)) {
-        Needs::of(&snapshot)?.index.files().for_each(|path| _ = left.remove(path));
+        Needs::of(&snapshot)?.index.files().for_each(|path| _ = left.remove(&**path));
     }
     let left = changed.iter().filter(|path| left.contains(path.as_str())).enumerate();
     left.map(|(index, path)| {

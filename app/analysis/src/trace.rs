@@ -55,7 +55,7 @@ pub fn follow(
 ) -> Result<Trace, Error> {
     let traced = |configuration: Configuration| {
         let model = cmedic_cmake::trace(tree, &configuration.settings, variable);
-        Arc::new(Build::new(configuration, model, 0))
+        Arc::new(Build::new(configuration, model, Default::default(), None))
     };
     let builds = Configuration::read(tree, overrides)?.into_par_iter().with_max_len(1).map(traced).collect();
     let snapshot = Snapshot::new(analyzer, tree, Arc::new(Policy::read(tree)?), builds);

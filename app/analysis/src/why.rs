@@ -9,6 +9,8 @@ use crate::links::{self, Binaries, TargetSet};
 use crate::needs::Needs;
 use crate::snapshot::{Build, Snapshot};
 
+const SHOWN_USES: usize = 8;
+
 #[derive(Debug, Serialize)]
 pub struct Answer {
     pub target: String,
@@ -16,8 +18,15 @@ pub struct Answer {
     pub routes: Vec<Routes>,
     /// The configurations that have no link graph to ask.
     pub unknown: Vec<String>,
-    /// Places in the target's sources that need the library.
-    pub uses: Vec<Related>,
+    /// A few places that need the library: in the target's sources, and then in those of its static libraries.
+    pub uses: Vec<Use>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Use {
+    pub target: String,
+    #[serde(flatten)]
+    pub place: Related,
 }
 
 /// The links that lie on some path from the target to the library, in configurations that agree on them. The paths
@@ -57,10 +66,26 @@ pub fn ask(snapshot: &Snapshot, target: &str, library: &str) -> Result<Answer, E
     let unknown = snapshot.builds.iter().filter(|build| !build.is_sound()).map(|build| build.name().to_owned());
     let ends = |build: &Build| build.model.find(target).zip(build.model.find(library));
     let uses = match snapshot.sound_builds().find_map(|build| Some((build, ends(build)?))) {
-        Some((build, (target, library))) => Needs::of(snapshot)?.uses(snapshot, build, target, library)?,
+        Some((build, (target, library))) => uses(snapshot, build, target, library)?,
         None => Vec::new(),
     };
     Ok(Answer { target: target.to_owned(), library: library.to_owned(), routes, unknown: unknown.collect(), uses })
+}
+
+fn uses(snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId) -> Result<Vec<Use>, Error> {
+    let needs = Needs::of(snapshot)?;
+    let of = |user: TargetId, most: usize| -> Result<Vec<Use>, Error> {
+        let places = needs.uses(snapshot, build, user, library)?.into_iter().take(most);
+        Ok(places.map(|place| Use { target: build.model[user].name.to_string(), place }).collect())
+    };
+    let mut uses = of(target, SHOWN_USES)?;
+    let line = build.graph().link_line(target);
+    for user in line.iter().filter(|&user| build.model[user].kind == TargetKind::StaticLibrary && user != library) {
+        if uses.len() < SHOWN_USES && needs.surely_needs(build, user, library) {
+            uses.extend(of(user, 1)?);
+        }
+    }
+    Ok(uses)
 }
 
 fn edges(snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId) -> Result<Vec<Edge>, Error> {
@@ -71,7 +96,7 @@ fn edges(snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId
         |from: TargetId| binaries.whole(from).contains(library) && model[from].kind != TargetKind::StaticLibrary;
     let mut nodes = graph.link_line(target);
     nodes.insert(target);
-    let mut leads: TargetSet = nodes.iter().filter(|&node| holds(node)).chain([library]).collect();
+    let mut leads = TargetSet::from_iter([library]);
     let mut grown = true;
     while grown {
         grown = false;
@@ -80,17 +105,24 @@ fn edges(snapshot: &Snapshot, build: &Build, target: TargetId, library: TargetId
         }
     }
 
-    let mut edges = Vec::new();
+    let mut steps = Vec::new();
     for from in nodes.intersection(&leads).filter(|&from| from != library) {
-        let is_private = holds(from) && !passed_on(from).contains(&library);
-        let next = passed_on(from).iter().filter(|&&next| leads.contains(next)).map(|&next| (next, false));
-        for (to, private) in next.chain(is_private.then_some((library, true))) {
-            let location = match links::edge(build, from, to) {
-                Some(link) => links::place(snapshot, build, from, link)?,
-                None => snapshot.locate(model, build.declaration(from).span)?,
-            };
-            edges.push(Edge { from: model[from].name.to_string(), to: model[to].name.to_string(), private, location });
+        steps.extend(passed_on(from).iter().filter(|&&to| leads.contains(to)).map(|&to| (from, to, false)));
+    }
+    // Nearly everything links such a dylib, so only the shortest way to it is given.
+    for holder in nodes.iter().filter(|&node| holds(node) && !passed_on(node).contains(&library)) {
+        let way = graph.path(target, holder).filter(|_| holder != target).unwrap_or_default();
+        for step in way.windows(2).map(|pair| (pair[0], pair[1], false)).chain([(holder, library, true)]) {
+            steps.extend((!steps.contains(&step)).then_some(step));
         }
+    }
+    let mut edges = Vec::new();
+    for (from, to, private) in steps {
+        let location = match links::edge(build, from, to) {
+            Some(link) => links::place(snapshot, build, from, link)?,
+            None => snapshot.locate(model, build.declaration(from).span)?,
+        };
+        edges.push(Edge { from: model[from].name.to_string(), to: model[to].name.to_string(), private, location });
     }
     Ok(edges)
 }

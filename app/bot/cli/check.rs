@@ -10,7 +10,15 @@ use super::progress::Progress;
 use super::project::{self, Project};
 use super::{Status, print, remark};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic check                                  everything in this checkout
+  cmedic check --base origin/main               what this branch and its uncommitted edits would break
+  cmedic check --rule unused-link --path mlir   one rule, in one directory
+  cmedic check --format diff | git apply        apply every patch, safe or not";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Read this commit, and not the files on disk
     #[arg(long)]

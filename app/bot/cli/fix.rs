@@ -10,7 +10,13 @@ use super::check::{self, Selection};
 use super::output::{self, WARNING, printable};
 use super::{Status, print, project, remark};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic fix --base origin/main                 mend what this branch breaks, where that is safe
+  cmedic fix --unsafe --rule unused-link        remove the links that nothing needs";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
@@ -24,6 +30,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let project = args.project.open(None, args.selection.base.is_some())?;
     let mut report = args.selection.analyze(&project, if args.allow_unsafe { Fixes::All } else { Fixes::Safe })?;
+    let inherited = report.findings.extract_if(.., |finding| finding.inherited).count();
     let fixable: Vec<_> = report.findings.extract_if(.., |finding| finding.fix.is_some()).collect();
     let combined = combine(&project.tree, fixable.iter().filter_map(|finding| finding.fix.as_ref()))?;
     for (path, contents) in &combined.files {
@@ -45,6 +52,10 @@ pub fn run(args: &Args) -> Result<Status> {
             left => writeln!(out, "; {left} left, with no safe patch. `--unsafe` also tries the other kind."),
         }
     })?;
+    if inherited > 0 {
+        let advice = "left alone, as upstream's; `cmedic check --format diff` prints the patches to send there";
+        remark(WARNING, "note", &format!("{} {advice}", count(inherited, "finding")));
+    }
     output::caveats(&report).for_each(|(message, _)| remark(WARNING, "warning", &message));
     Ok(check::status(&report))
 }

@@ -14,7 +14,13 @@ use serde_json::json;
 use super::output::{self, ERROR, WARNING};
 use super::{Status, print, project, remark};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic graph --config dylib > dylib.json
+  cmedic graph --target LLVMLinker --format dot | dot -Tsvg > linker.svg";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Read this commit, and not the files on disk
     #[arg(long)]

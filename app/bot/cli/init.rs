@@ -10,7 +10,13 @@ use super::output::printable;
 use super::progress::Progress;
 use super::{Status, print, project};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic init
+  cmedic init -C clang/cmake/caches/Release.cmake -DLLVM_ENABLE_ASSERTIONS=ON";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     project: project::Args,

@@ -2,6 +2,7 @@
 //! progress and remarks to standard error.
 
 mod check;
+mod completions;
 mod fix;
 mod graph;
 mod init;
@@ -51,6 +52,8 @@ enum Command {
     Rules(rules::Args),
     /// Write a .cmedic.toml that covers this tree
     Init(init::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
     #[cfg(feature = "server")]
     #[command(flatten)]
     Server(Box<crate::server::Command>),
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Trace(args) => trace::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Init(args) => init::run(&args),
+        Command::Completions(args) => completions::run(&args),
         #[cfg(feature = "server")]
         Command::Server(command) => command.run().map(|()| Status::Success),
     };

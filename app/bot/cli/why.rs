@@ -4,14 +4,22 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use cmedic_analysis::why::{self, Answer, Edge};
+use cmedic_analysis::why::{self, Answer, Edge, Use};
 
 use super::output::{self, printable};
 use super::{Status, print, project};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic why opt LLVMSupport
+  cmedic why mlir-opt MLIRIR --config dylib";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// The executable or library whose link line is in question
     target: String,
+    /// One of the tree's libraries
     library: String,
     /// Read this commit, and not the files on disk
     #[arg(long)]
@@ -51,14 +59,13 @@ fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
     if !answer.unknown.is_empty() {
         writeln!(out, "Not known in {}: see `cmedic check`.\n", printable(&answer.unknown.join(", ")))?;
     }
-    if answer.uses.is_empty() {
-        return writeln!(out, "No source of `{target}` was seen to use `{library}`.");
+    if answer.uses.iter().all(|used| used.target != answer.target) {
+        writeln!(out, "No source of `{target}` was seen to use `{library}`.")?;
     }
-    writeln!(out, "`{target}` needs `{library}`:")?;
-    answer
-        .uses
-        .iter()
-        .try_for_each(|used| writeln!(out, "  {}", printable(&format!("{}: {}", used.location, used.message))))
+    for Use { target, place } in &answer.uses {
+        writeln!(out, "{}", printable(&format!("{}: `{target}` {}", place.location, place.message)))?;
+    }
+    Ok(())
 }
 
 /// Prints each edge once. A library whose own links were shown before is marked `(*)`.

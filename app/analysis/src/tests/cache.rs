@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::project;
+use cmedic_tree::Repository;
+
+use super::{plain, project};
 use crate::testing::Fixture;
 use crate::{Analyzer, Base, Overrides, Report, Request};
 
@@ -126,4 +128,60 @@ fn a_configuration_is_evaluated_again_only_if_it_read_what_changed() {
         (builds(&project), builds(&project.with("--- llvm/dylib.cmake\n# New.\n--- llvm/Empty.cpp\nint x;")));
     let kept: Vec<bool> = before.iter().zip(&after).map(|(a, b)| Arc::ptr_eq(a, b)).collect();
     assert_eq!(kept, [true, true, false, true]);
+}
+
+/// In a commit, whole directories are taken on trust by their ids.
+#[cfg(unix)]
+#[test]
+fn a_commit_reuses_a_model_only_if_every_answer_holds() {
+    let script = "file(GLOB found ${CMAKE_SOURCE_DIR}/a/b/*)
+        foreach(path ${found} a/c/deep/flag a/link/flag)
+        get_filename_component(path ${path} ABSOLUTE)
+        string(MAKE_C_IDENTIFIER ${path} name)
+        if(IS_DIRECTORY ${path})
+        add_custom_target(directory${name})
+        elseif(EXISTS ${path})
+        add_custom_target(file${name})
+        endif()
+        endforeach()";
+    let (checkout, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    plain(script).with("--- a/b/one\n--- elsewhere/keep").write_to(checkout.path());
+    std::os::unix::fs::symlink("../elsewhere", checkout.path().join("a/link")).unwrap();
+    let git = git2::Repository::init(checkout.path()).unwrap();
+    let mut models = Vec::new();
+    for added in ["README", "a/README", "a/b/two", "a/b/one/below", "a/c/deep/flag", "elsewhere/flag"] {
+        let file = checkout.path().join(added);
+        let _ = fs::remove_file(file.parent().unwrap());
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, "").unwrap();
+        let mut index = git.index().unwrap();
+        index.clear().unwrap();
+        index.add_all(["*"], git2::IndexAddOption::DEFAULT, None).unwrap();
+        let (tree, author) = (
+            git.find_tree(index.write_tree().unwrap()).unwrap(),
+            git2::Signature::now("Test", "t@example.invalid").unwrap(),
+        );
+        let commit = git.commit(None, &author, &author, added, &tree, &[]).unwrap();
+        let tree = Repository::open(checkout.path()).unwrap().tree(&commit.to_string()).unwrap();
+        let [cached, fresh] = [Some(cache.path()), None]
+            .map(|cache| Analyzer::new(cache).snapshot(&tree, &Overrides::default()).unwrap().builds.remove(0));
+        assert!(cached.model == fresh.model, "after adding {added}");
+        models.push(cached.id);
+    }
+    models.dedup();
+    assert_eq!(models.len(), 5);
+}
+
+#[test]
+fn the_cache_stays_under_its_size() {
+    const LIMIT: u64 = 200_000;
+    let (directory, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(3));
+    let size = || fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum::<u64>();
+    let analyzer = Analyzer::with_cache_size(Some(directory.path()), LIMIT);
+    for _ in 0..10 {
+        let head = mutate(&project(), &mut random);
+        assert_eq!(outcome(&analyzer, &head, None, &[]), outcome(&Analyzer::new(None), &head, None, &[]));
+        assert!(size() <= LIMIT);
+    }
+    assert!(size() > LIMIT / 2, "the cache never filled");
 }

@@ -59,6 +59,11 @@ fn a_bypassed_wrapper_gets_the_library() {
               llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
               the extra copy: opt -> LLVMParser
               the first copy: opt -> LLVM -> its own LLVMParser
+              safe fix: move `LLVMParser` to the list that gives way to `LLVM`
+                llvm/tools/opt/CMakeLists.txt
+                -target_link_libraries(opt PRIVATE LLVMParser)
+                -link_libraries_or_dylib(opt PRIVATE LLVMPasses LLVMSupport)
+                +link_libraries_or_dylib(opt PRIVATE LLVMParser LLVMPasses LLVMSupport)
         "#]],
     );
 }
@@ -75,6 +80,10 @@ fn a_plugin_leaves_the_runtime_to_its_host() {
               llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
               the extra copy: Loops -> LLVMParser
               the first copy: opt -> its own LLVMParser
+              unsafe fix: stop linking `LLVMParser` into the module
+                llvm/plugin/CMakeLists.txt
+                -target_link_libraries(Loops PRIVATE plain_math LLVMParser)
+                +target_link_libraries(Loops PRIVATE plain_math)
         "#]],
     );
     aborts(&broken, "static");
@@ -94,6 +103,10 @@ fn a_plugin_keeps_the_plain_dependencies_of_its_linkable_flavour() {
               llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
               the extra copy: Loops -> LoopsLib -> LLVMParser
               the first copy: opt -> its own LLVMParser
+              unsafe fix: stop linking `LoopsLib` into the module
+                llvm/plugin/CMakeLists.txt
+                -target_link_libraries(Loops PRIVATE LoopsLib)
+                +target_link_libraries(Loops PRIVATE plain_math)
         "#]],
     );
     aborts(&broken, "dylib");
@@ -172,4 +185,28 @@ fn two_modules_of_one_directory_share_a_process() {
               the first copy: first -> its own Extra
         "#]],
     );
+}
+
+#[test]
+fn an_archive_from_which_the_linker_takes_nothing_is_no_copy() {
+    let with = |first: &str| {
+        let libraries = "add_library(first SHARED first.cpp)\nadd_library(second SHARED Loops.cpp math.cpp)\n\
+                         target_link_libraries(first PRIVATE LLVMParser)\n\
+                         target_link_libraries(second PRIVATE LLVMParser LLVMSupport first)\nadd_library(Loops MODULE";
+        let project =
+            project().with(&format!("--- llvm/plugin/first.cpp\n#include \"Options.h\"\nint first() {{ {first} }}"));
+        project.edit(PLUGIN, "add_library(Loops MODULE", libraries).analyze(None, RULE).findings
+    };
+    assert_eq!(with("return 0;"), []);
+    assert_eq!(Vec::from_iter(with("return llvm::parse();").iter().map(|finding| &*finding.target)), ["second"]);
+}
+
+#[test]
+fn an_archive_that_a_shared_library_passes_on_is_supplied_by_it() {
+    let tool = "add_library(both SHARED ../../lib/Passes.cpp)\ntarget_link_libraries(both PUBLIC LLVMParser LLVMSupport)\n\
+                add_executable(alone opt.cpp)\ntarget_link_libraries(alone PRIVATE both)\n\
+                add_test(NAME alone COMMAND alone libm.so.6)\nadd_tool(";
+    let project = project().edit(TOOL, "add_tool(", tool);
+    project.check(RULE, expect![""]);
+    project.build("static").unwrap();
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod config;
 mod configure_error;
+mod downstream;
 mod duplicate_runtime;
 mod forbidden_link;
 mod generated_header_race;

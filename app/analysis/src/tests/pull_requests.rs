@@ -175,3 +175,23 @@ fn a_report_survives_json() {
     let again: Report = serde_json::from_str(&serde_json::to_string(&report).unwrap()).unwrap();
     assert!(report.findings[0].fix.is_some() && again.findings == report.findings);
 }
+
+#[test]
+fn a_header_counts_as_unreached_and_the_input_of_a_test_does_not() {
+    let base = base().with("--- test/lit.cfg.py\n--- test/CMakeLists.txt\n--- test/lib/CMakeLists.txt");
+    let head = base.with(
+        "--- test/Sema/case.cpp\n--- test/Inputs/case.h\n--- test/lib/Pass.cpp\n--- stray.h\n--- used.h\n--- a.c\n#include \"used.h\"",
+    );
+    let unreached = Vec::from_iter(head.analyze(Some(&base), &[]).unreached.into_iter().map(|file| file.path));
+    assert_eq!(unreached, ["stray.h", "test/lib/Pass.cpp"]);
+}
+
+#[test]
+fn an_upstream_that_the_forks_settings_stop_is_judged_by_its_own() {
+    let upstream =
+        base().edit(LIST, "tool parser", "tool parsers").edit(LIST, "# one", "if(MINE)\ninclude(mine.cmake)\nendif()");
+    let fork = upstream.with("--- mine.cmake\n--- .cmedic.toml\n[defaults]\ndefines = { MINE = true }");
+    let request = Request { upstream: Some(&upstream.0), rules: vec![RULES[0].into()], ..Request::new(&fork.0) };
+    let finding = Analyzer::new(None).analyze(&request).unwrap().findings.remove(0);
+    assert!(finding.inherited && finding.fix.is_some());
+}

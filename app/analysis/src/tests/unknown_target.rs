@@ -95,3 +95,19 @@ fn system_libraries_and_packages_are_left_alone() {
     )
     .check(RULE, expect![""]);
 }
+
+#[test]
+fn beside_a_fetched_package_only_a_slip_of_one_letter_is_reported() {
+    let script = "foreach(part Alpha Beta Gamma Delta Intrinsics)
+        add_library(KIT${part} a.c)
+        endforeach()
+        add_library(sqlite a.c)
+        add_executable(tool main.c)
+        target_link_libraries(tool KITGenIntrinsics KITOmega KITAlpah sqlite3)";
+    let subjects = |script: &str| {
+        Vec::from_iter(plain(script).analyze(None, RULE).findings.into_iter().map(|finding| finding.subject))
+    };
+    assert_eq!(subjects(script), ["KITGenIntrinsics", "KITOmega", "KITAlpah"]);
+    let fetch = "include(FetchContent)\nFetchContent_Declare(vc URL https://example.invalid/vc.zip)\nFetchContent_MakeAvailable(vc)";
+    assert_eq!(subjects(&format!("{fetch}\n{script}")), ["KITAlpah"]);
+}

@@ -100,3 +100,27 @@ fn git_applies_a_patch_and_every_other_byte_stays() {
         assert_eq!(fs::read(directory.path().join("sü b/CMakeLists.txt")).unwrap(), text("parser"));
     }
 }
+
+#[test]
+fn a_word_that_the_change_dropped_goes_back_where_it_was() {
+    const LIBRARIES: &str = "llvm/lib/CMakeLists.txt";
+    let base = project().edit(LIBRARIES, "  Parser\n  Support\n", "  Support\n  Parser\n");
+    let head = base.edit(LIBRARIES, "  Parser\n", "");
+    // The second change is not undone by the patch, so there it takes an experiment.
+    for head in [head.clone(), head.edit("llvm/CMakeLists.txt", "enable_testing()", "enable_testing()\nset(NEW 1)")] {
+        let report = head.analyze(Some(&base), &[]);
+        let files = combine(&head.0, &report.findings[0].fix).unwrap().files;
+        assert_eq!(files, [(LIBRARIES.to_owned(), base.text(LIBRARIES).into_bytes())]);
+    }
+}
+
+#[test]
+fn restoring_the_scripts_is_no_proof_if_a_source_changed_too() {
+    let head = project().edit(
+        "llvm/lib/CMakeLists.txt",
+        "Parser.cpp\n\n  LINK_COMPONENTS",
+        "Parser.cpp\n\n  LINK_COMPONENTS\n  Passes",
+    );
+    let has_fix = |head: &Fixture| head.analyze(Some(&project()), &["link-cycle"]).findings[0].fix.is_some();
+    assert!(has_fix(&head) && !has_fix(&head.edit("llvm/lib/Parser.cpp", "return 0;", "return llvm::optimize();")));
+}

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use cmedic_cmake::Platform;
-use cmedic_cmake::model::{TargetId, TargetKind};
-
+use cmedic_cmake::model::{Link, TargetId, TargetKind};
+use cmedic_tree::path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,8 +76,9 @@ struct Found {
 struct FoundByBuild(BTreeMap<String, Arc<Found>>);
 
 impl<'a> Processes<'a> {
-    pub fn all(snapshot: &'a Snapshot) -> Result<Vec<Self>, Error> {
-        snapshot.sound_builds().map(|build| Self::of(snapshot, build)).collect()
+    /// Does the work that [`of`](Self::of) shares, which is itself parallel.
+    pub fn prepare(snapshot: &'a Snapshot) -> Result<(), Error> {
+        snapshot.sound_builds().take(1).try_for_each(|build| Self::of(snapshot, build).map(drop))
     }
 
     pub fn of(snapshot: &Snapshot, build: &'a Build) -> Result<Self, Error> {
@@ -116,7 +118,13 @@ impl<'a> Processes<'a> {
 
         own.kind == TargetKind::ModuleLibrary
             && other.kind == TargetKind::StaticLibrary
-            && (self.binaries.whole(module).contains(library) || own.directory == other.directory)
+            && (self.shares_objects(module, library) || own.directory == other.directory)
+    }
+
+    pub fn shares_objects(&self, module: TargetId, library: TargetId) -> bool {
+        let (own, other) = (&self.build.model[module], &self.build.model[library]);
+        let is_shared = |link: &Link| own.objects.iter().chain(&own.links).any(|own| own.target == link.target);
+        other.objects.iter().any(is_shared)
     }
 
     /// Whether a library, or one that it passes on, is a runtime that some binary has twice.
@@ -255,17 +263,13 @@ fn hides_archives(snapshot: &Snapshot, build: &Build, binary: TargetId) -> Resul
         if word.ends_with("-exclude-libs") || word.ends_with("-exported_symbols_list") {
             return Ok(true);
         } else if word.ends_with("-version-script") {
-            let script = words.next().unwrap_or_default();
-            let template = model.configured_files.get(script).and_then(|file| file.template.as_deref());
+            let script = path::join("", words.next().unwrap_or_default().trim_start_matches('/')).unwrap_or_default();
+            let script = format!("/{script}");
+            let template = model.configured_files.get(&*script).and_then(|file| file.template.as_deref());
+            let in_tree = script.strip_prefix(cmedic_cmake::SOURCE_ROOT).map(|path| path.trim_start_matches('/'));
             // One that is made during the build is an export list.
-            return Ok(
-                match template
-                    .or(script.strip_prefix(cmedic_cmake::SOURCE_ROOT).map(|path| path.trim_start_matches('/')))
-                {
-                    Some(path) => memchr::memmem::find(snapshot.source(path)?.text(), b"local").is_some(),
-                    None => true,
-                },
-            );
+            let Some(path) = template.or(in_tree) else { return Ok(true) };
+            return Ok(snapshot.source(path)?.text().contains_str("local"));
         }
     }
     Ok(false)

@@ -82,7 +82,7 @@ fn leave_to_host(
         let change = |action, library| LinkChange::new(action, name(route.owner), name(library));
         proposal.links.push(change(LinkAction::Remove, route.entry));
         removed.push(name(route.entry));
-        let has_objects = processes.binaries.whole(route.binary).contains(route.entry);
+        let has_objects = processes.shares_objects(route.binary, route.entry);
         let mut kept = Vec::new();
         if processes.is_flavour_of(route.binary, route.entry) {
             if !has_objects {

@@ -6,7 +6,6 @@ mod taken;
 
 use cmedic_cmake::Platform;
 use cmedic_cmake::model::{TargetId, TargetKind};
-use rayon::prelude::*;
 
 use self::copies::{Meeting, Processes, Route};
 use super::Rule;
@@ -49,12 +48,19 @@ it removes what the host supplies, and leaves the plugin its objects and its oth
 };
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
-    let processes = Processes::all(snapshot)?;
-    let routes: Vec<(&Processes, Route)> = (processes.par_iter())
-        .flat_map_iter(|all| all.build.model.target_ids().flat_map(|id| all.routes(id)).map(move |route| (all, route)))
-        .collect();
-    let effects = routes.par_iter().map(|(processes, route)| effects_of(snapshot, processes, route));
-    Ok(effects.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    Processes::prepare(snapshot)?;
+    snapshot.each_sound_build(|build| {
+        let (processes, mut effects) = (Processes::of(snapshot, build)?, Vec::new());
+        for routes in build.model.target_ids().map(|binary| processes.routes(binary)) {
+            for route in &routes {
+                // A cause is told by a binary that has no other, where there is one, since mending it mends that.
+                let has_others = routes.iter().any(|other| other.owner != route.owner);
+                let rank = |effect: Effect| Effect { rank: 2 * effect.rank + u32::from(has_others), ..effect };
+                effects.extend(effects_of(snapshot, &processes, route)?.into_iter().map(rank));
+            }
+        }
+        Ok(effects)
+    })
 }
 
 fn effects_of(snapshot: &Snapshot, processes: &Processes, route: &Route) -> Result<Vec<Effect>, Error> {
