@@ -3,6 +3,12 @@
 
 mod case;
 mod differential;
+mod fuzz;
+mod hostile;
+mod model;
 mod ours;
+mod programs;
+mod random;
 mod real;
+mod support;
 mod tables;

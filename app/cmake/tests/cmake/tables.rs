@@ -2,15 +2,21 @@
 
 use crate::{case, differential};
 
+pub fn read(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/tests/cmake/tables/{name}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
 macro_rules! tables {
-    ($($name:ident)*) => {$(
-        #[test]
-        fn $name() {
-            let file = concat!("tables/", stringify!($name), ".txt");
-            let text = std::fs::read_to_string(format!("{}/tests/cmake/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-            differential::assert_agreement(&case::table(file, &text));
-        }
-    )*};
+    ($($name:ident)*) => {
+        pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+        $(
+            #[test]
+            fn $name() {
+                let file = concat!("tables/", stringify!($name), ".txt");
+                differential::assert_agreement(&case::table(file, &read(stringify!($name))));
+            }
+        )*
+    };
 }
 
 tables!(syntax variables conditions control calls lists strings regexes math paths files directories properties
