@@ -208,10 +208,11 @@ impl Generators {
     }
 
     /// Whether a file is generated code that may include and use what its includer never sees. The tables that TableGen
-    /// makes for one directory's private use only draw on their includer's headers.
+    /// makes for one directory's private use only draw on their includer's headers, and its headers only declare.
     pub fn is_self_contained(&self, graph: &Graph, inclusion: &Inclusion) -> bool {
         let file = graph.file(inclusion.file);
-        let is_public = file.path.contains("/include/") && self.opaque.contains_key(&inclusion.file);
+        let is_public =
+            file.path.contains("/include/") && !file.path.ends_with(".h") && self.opaque.contains_key(&inclusion.file);
         let is_tablegen = input_of(graph, inclusion.file).is_some();
         file.built && (!is_tablegen || (is_public && inclusion.placement == Placement::Declarations))
     }

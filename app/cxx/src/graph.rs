@@ -141,6 +141,15 @@ impl Graph {
         (0..self.sources.len() as u32).map(UnitId)
     }
 
+    /// For the odd question only: it may have to follow every include of `from`.
+    pub fn sees(&self, from: FileId, file: FileId) -> bool {
+        from == file || self.file(from).includes.iter().any(|inclusion| inclusion.file == file) || {
+            let mut reach = Reach::new(self);
+            reach.fill(self, [from], |_| true);
+            reach.contains(file)
+        }
+    }
+
     /// The sources of a unit with the fragments that they include: the code that is compiled for it alone.
     pub fn own_files(&self, unit: UnitId, reach: &mut Reach) {
         let sources = self.sources[unit.0 as usize].iter().copied();

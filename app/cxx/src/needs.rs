@@ -14,7 +14,7 @@ use crate::facts::{Flags, Kind, Placement, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Need, Place, Symbol};
 use crate::name::Name;
-use crate::program::Program;
+use crate::program::{Program, View};
 use crate::project::UnitId;
 use crate::providers::Supply;
 use crate::table::{EntityId, RECORDS};
@@ -62,7 +62,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn needs(&mut self, unit: UnitId) -> Vec<Need> {
+    pub fn needs(&mut self, view: &View, unit: UnitId) -> Vec<Need> {
         let graph = self.program.table.graph;
         let sources = || graph.sources[unit.0 as usize].iter().copied();
         self.unit = unit;
@@ -70,20 +70,20 @@ impl<'a> Search<'a> {
         self.branches.clear();
         graph.own_files(unit, &mut self.own);
         self.visible.fill(graph, sources(), |inclusion| inclusion.live);
-        self.certain();
+        self.certain(view);
         self.visible.fill(graph, sources(), |_| true);
-        self.possible();
+        self.possible(view);
         std::mem::take(&mut self.needs)
     }
 
     /// The entities whose code the unit compiles for sure or possibly: its own, and its headers' initialisers.
-    fn roots(&mut self) -> Vec<(EntityId, FileId)> {
+    fn roots(&mut self, view: &View) -> Vec<(EntityId, FileId)> {
         let (program, mut roots) = (self.program, Vec::new());
         for &file in &self.visible.files {
             if self.own.contains(file) {
                 roots.extend(program.table.ids(file).map(|id| (id, file)));
             } else if program.table.graph.file(file).nature == Nature::Header {
-                roots.extend(program.file_edges(file, &mut self.scratch).roots.iter().map(|&id| (id, file)));
+                roots.extend(view.file_edges(file, &mut self.scratch).roots.iter().map(|&id| (id, file)));
             }
         }
         roots
@@ -123,17 +123,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn certain(&mut self) {
+    fn certain(&mut self, view: &View) {
         let (program, table) = (self.program, self.program.table);
         self.seen.clear();
-        for (root, file) in self.roots() {
+        for (root, file) in self.roots(view) {
             let entity = table.entity(root);
             // A template or macro is compiled only where it is used.
             let is_dormant = entity.is(Flags::TEMPLATE)
                 || (entity.kind == Kind::Macro && entity.is(Flags::DEFINED))
                 || (entity.kind == Kind::Expansion && !self.own.contains(file));
             if !is_dormant && table.graph.file(file).nature != Nature::Fragment {
-                for edge in program.edges(root, &mut self.scratch) {
+                for edge in view.edges(root, &mut self.scratch) {
                     self.follow_certain(edge, file, Place { file, line: edge.line });
                 }
             }
@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
                 if table.entity(compiled.record).kind == Kind::GeneratedFunction {
                     self.push(Node::new(compiled.record, false), Place { file: compiled.file, line: compiled.line });
                 }
-                for edge in program.edges(compiled.record, &mut self.scratch) {
+                for edge in view.edges(compiled.record, &mut self.scratch) {
                     self.follow_certain(
                         edge,
                         compiled.file,
@@ -157,7 +157,7 @@ impl<'a> Search<'a> {
             if supply.certain {
                 self.record(supply, Some(node.id()), used, true);
             } else if self.visible.contains(table.file_of(node.id())) {
-                for edge in program.edges(node.id(), &mut self.scratch) {
+                for edge in view.edges(node.id(), &mut self.scratch) {
                     self.follow_certain(edge, table.file_of(node.id()), used);
                 }
             }
@@ -181,12 +181,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn possible(&mut self) {
+    fn possible(&mut self, view: &View) {
         let (program, table) = (self.program, self.program.table);
         self.seen.clear();
         self.loose.clear();
         self.loose_members.clear();
-        for (root, file) in self.roots() {
+        for (root, file) in self.roots(view) {
             let entity = table.entity(root);
             let is_declaration = matches!(entity.kind, Kind::Forward | Kind::Alias | Kind::UsingNamespace)
                 || (matches!(entity.kind, Kind::Function | Kind::Variable) && !entity.is(Flags::DEFINED));
@@ -194,7 +194,7 @@ impl<'a> Search<'a> {
                 self.record(program.providers.of(root), None, Place { file, line: entity.line }, false);
             }
             let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable && !entity.is(Flags::KEPT);
-            for edge in program.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
+            for edge in view.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
                 if !only_pasted || matches!(edge.step, Step::Pasted(_)) {
                     self.follow(edge, true, Place { file, line: edge.line });
                 }
@@ -215,7 +215,7 @@ impl<'a> Search<'a> {
         }
         for pass in 0.. {
             while let Some((node, used)) = self.queue.pop_front() {
-                self.visit(node, used);
+                self.visit(view, node, used);
             }
             let mut waiting = std::mem::take(&mut self.waiting);
             waiting.retain(|&(member, name, used)| {
@@ -233,13 +233,13 @@ impl<'a> Search<'a> {
         self.waiting.clear();
     }
 
-    fn visit(&mut self, node: Node, used: Place) {
+    fn visit(&mut self, view: &View, node: Node, used: Place) {
         let (program, table, id) = (self.program, self.program.table, node.id());
         if !self.visible.contains(table.file_of(id)) {
             return;
         }
         self.record(program.providers.of(id), Some(id), used, false);
-        let edges = program.edges(id, &mut self.scratch);
+        let edges = view.edges(id, &mut self.scratch);
         if edges.len() <= 1 && table.entity(id).kind == Kind::Forward {
             for entry in table.completions(id) {
                 if self.visible.contains(entry.file) {

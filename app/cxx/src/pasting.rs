@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::{Flags, Form, Kind};
-use crate::graph::{FileId, Graph, Nature, Reach};
+use crate::graph::{FileId, Graph, Nature};
 use crate::name::Name;
 use crate::table::{MACROS, Table, in_scope};
 
@@ -36,13 +36,12 @@ impl<'a> Expanders<'a> {
 
     /// Those that give a macro this stem, and see the file that declares what it would define.
     pub fn of(&self, stem: Name, declared_in: FileId) -> impl Iterator<Item = FileId> {
-        self.sources.get(&stem).into_iter().flatten().copied().filter(move |&source| {
-            self.graph.file(source).includes.iter().any(|inclusion| inclusion.file == declared_in) || {
-                let mut reach = Reach::new(self.graph);
-                reach.fill(self.graph, [source], |_| true);
-                reach.contains(declared_in)
-            }
-        })
+        self.sources
+            .get(&stem)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(move |&source| self.graph.sees(source, declared_in))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::conditions;
 use crate::edges::{Edge, Edges};
@@ -93,14 +93,33 @@ impl<'a> Program<'a> {
         let [definition] = self.providers.definitions(self.table, &self.shapes, id)[..] else { return None };
         Some(self.table.graph.file(self.table.file_of(definition)).context)
     }
+}
 
-    /// `scratch` is overwritten.
+/// A program as one unit's search sees it. The edges of its sources serve no other unit, so they are not kept.
+pub(crate) struct View<'a> {
+    pub program: &'a Program<'a>,
+    sources: FxHashMap<FileId, Edges>,
+}
+
+impl<'a> View<'a> {
+    /// `scratch` is overwritten, here and below.
+    pub fn new(program: &'a Program<'a>, unit: UnitId, scratch: &mut Reach) -> Self {
+        let sources = program.table.graph.sources[unit.0 as usize].iter().copied();
+        let own = sources.filter(|&file| {
+            program.providers.owners[file as usize].len() == 1 && program.edges[file as usize].get().is_none()
+        });
+        View { program, sources: own.map(|file| (file, Edges::new(program, file, scratch))).collect() }
+    }
+
     pub fn file_edges(&self, file: FileId, scratch: &mut Reach) -> &Edges {
-        self.edges[file as usize].get_or_init(|| Edges::new(self, file, scratch))
+        let shared = &self.program.edges[file as usize];
+        let known = shared.get().or_else(|| self.sources.get(&file));
+        known.unwrap_or_else(|| shared.get_or_init(|| Edges::new(self.program, file, scratch)))
     }
 
     pub fn edges(&self, id: EntityId, scratch: &mut Reach) -> &[Edge] {
-        let file = self.table.file_of(id);
-        self.file_edges(file, scratch).of((id - self.table.ids(file).start) as usize)
+        let table = self.program.table;
+        let file = table.file_of(id);
+        self.file_edges(file, scratch).of((id - table.ids(file).start) as usize)
     }
 }

@@ -110,19 +110,29 @@ impl Providers {
             files().map(|file| providers.supply_file(table, shapes, file, &expanders)).collect();
         providers.undeclared.extend(providers.definitions.iter().map(|&(_, id)| id as usize));
         let mut pasted: FxHashMap<Name, (Units, bool)> = FxHashMap::default();
-        for file in supplied {
+        let beginnings = pasting::beginnings(table);
+        let could_be_pasted = |entity: &Entity| {
+            entity.kind == Kind::Function && entity.owner == Slot::NONE && beginnings.contains(&entity.key)
+        };
+        // The definitions that follow a declaration, and so are unlikely to be what a macro declares.
+        let mut announced = FixedBitSet::with_capacity(table.len());
+        for (declarer, file) in graph.ids().zip(supplied) {
             providers.definers.push(file.digest);
-            file.declared.into_iter().for_each(|id| providers.undeclared.remove(id as usize));
+            for id in file.declared {
+                providers.undeclared.remove(id as usize);
+                if could_be_pasted(table.entity(id)) && graph.sees(table.file_of(id), declarer) {
+                    announced.insert(id as usize);
+                }
+            }
             file.stems.into_iter().for_each(|(stem, units)| merge(&mut pasted.entry(stem).or_default().0, &units));
             file.supplies.into_iter().for_each(|(id, units, certain)| providers.supply(id, units, certain));
         }
-        let beginnings = pasting::beginnings(table);
         for (_, id) in providers.definitions.clone() {
             let (entity, owners) = (table.entity(id), &providers.owners[table.file_of(id) as usize]);
             let is_free = providers.is_symbol(table, id) && entity.owner == Slot::NONE && entity.name != MAIN;
             let is_undeclared = is_free && providers.is_undeclared(id);
-            let is_pasted = entity.kind == Kind::Function && beginnings.contains(&entity.key);
-            if is_pasted && (is_undeclared || (is_free && entity.is(Flags::EXTERN_C))) {
+            let is_pasted = is_free && could_be_pasted(entity);
+            if is_pasted && (!announced.contains(id as usize) || entity.is(Flags::EXTERN_C)) {
                 merge(&mut pasted.entry(entity.key).or_default().0, owners);
             }
             if is_undeclared {

@@ -10,14 +10,14 @@ use crate::facts::{Entity, Flags, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Place, Registration, Symbol};
 use crate::name::Name;
-use crate::program::Program;
+use crate::program::View;
 use crate::table::EntityId;
 
 /// How many calls deep the state may lie.
 const MAX_CALLS: u8 = 6;
 
 struct Search<'a> {
-    program: &'a Program<'a>,
+    view: &'a View<'a>,
     scratch: &'a mut Reach,
     /// By function and the calls left.
     known: FxHashMap<(EntityId, u8), Option<EntityId>>,
@@ -25,13 +25,9 @@ struct Search<'a> {
 }
 
 /// The first registration of each source that has one, and the files whose code was followed to find them.
-pub(crate) fn registrations(
-    program: &Program,
-    sources: &[FileId],
-    scratch: &mut Reach,
-) -> (Vec<Registration>, Vec<FileId>) {
-    let table = program.table;
-    let mut search = Search { program, scratch, known: FxHashMap::default(), consulted: Default::default() };
+pub(crate) fn registrations(view: &View, sources: &[FileId], scratch: &mut Reach) -> (Vec<Registration>, Vec<FileId>) {
+    let (program, table) = (view.program, view.program.table);
+    let mut search = Search { view, scratch, known: FxHashMap::default(), consulted: Default::default() };
     let mut found = Vec::new();
     for &file in sources.iter().filter(|&&file| table.graph.file(file).nature == Nature::Source) {
         let is_definition =
@@ -65,8 +61,8 @@ pub(crate) fn registrations(
 
 impl Search<'_> {
     fn state_called_by(&mut self, caller: EntityId, calls: u8) -> Option<EntityId> {
-        let table = self.program.table;
-        self.program.edges(caller, self.scratch).iter().find_map(|edge| {
+        let table = self.view.program.table;
+        self.view.edges(caller, self.scratch).iter().find_map(|edge| {
             let Step::Certain(id, _) = edge.step else { return None };
             let entity = table.entity(id);
             match entity.kind {
@@ -79,7 +75,7 @@ impl Search<'_> {
     }
 
     fn state_of(&mut self, function: EntityId, calls: u8) -> Option<EntityId> {
-        let (program, table) = (self.program, self.program.table);
+        let (program, table) = (self.view.program, self.view.program.table);
         if let Some(&known) = self.known.get(&(function, calls)) {
             return known;
         }

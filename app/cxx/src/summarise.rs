@@ -8,7 +8,7 @@ use crate::graph::{FileId, Graph, Nature, Reach};
 use crate::index::{GeneratedInclude, Place, Summary};
 use crate::name::Name;
 use crate::needs::Search;
-use crate::program::Program;
+use crate::program::{Program, View};
 use crate::project::{Text, UnitId};
 use crate::startup;
 
@@ -26,9 +26,10 @@ impl<'a> Summariser<'a> {
     pub fn summarise(&mut self, unit: UnitId) -> (Summary, Vec<FileId>) {
         let (program, table, graph) = (self.program, self.program.table, self.program.table.graph);
         let sources = &graph.sources[unit.0 as usize];
-        let needs = self.search.needs(unit);
+        let view = View::new(program, unit, &mut self.search.scratch);
+        let needs = self.search.needs(&view, unit);
         let Search { own, visible, scratch, .. } = &mut self.search;
-        let (registrations, consulted) = startup::registrations(program, sources, scratch);
+        let (registrations, consulted) = startup::registrations(&view, sources, scratch);
         let entities = || sources.iter().flat_map(|&file| table.entities(file)).map(|(_, entity)| entity);
         let mut included = own.files.iter().flat_map(|&file| &graph.file(file).includes);
         let headers = &visible.files[sources.len().min(visible.files.len())..];

@@ -12,6 +12,8 @@ mod tablegen;
 mod token;
 mod writer;
 
+use encoding_rs::Encoding;
+
 use crate::facts::Facts;
 use crate::name::Name;
 
@@ -22,7 +24,8 @@ pub(crate) enum Language {
 }
 
 pub(crate) fn scan(text: &[u8], language: Language) -> Facts {
-    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+    let decoded = Encoding::for_bom(text).map(|(encoding, _)| encoding.decode(text).0);
+    let text = decoded.as_deref().map_or(text, str::as_bytes);
     let mut facts = match language {
         Language::Cxx => declarations::scan(text),
         Language::TableGen => tablegen::scan(text),

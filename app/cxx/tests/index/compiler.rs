@@ -213,6 +213,11 @@ fn names_that_macros_declare_or_define() {
         "void n::stop() {}",
         &[("void f() { STOP(); }", Certainly)],
     );
+    check(
+        "#define CALL(name) void Initialize##name##Target(); Initialize##name##Target();",
+        "void InitializeToyTarget() {}",
+        &[("void f() { CALL(Toy) }", Possibly)],
+    );
     // The two macros are unrelated, though one is given the middle of the other's name.
     check(
         "",

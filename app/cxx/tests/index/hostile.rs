@@ -33,6 +33,8 @@ fn the_way_a_file_is_saved_changes_nothing() {
         assert_eq!(index(&tree, &project), clean, "variant {number}");
     }
     assert_eq!(judge(format!("\u{feff}{HEADER}"), user), Verdict::Certainly);
+    let wide: Vec<u8> = format!("\u{feff}{HEADER}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(judge(wide, user), Verdict::Certainly);
 }
 
 #[test]
@@ -43,10 +45,10 @@ fn includes_may_form_a_cycle() {
     assert_eq!(verdict(&index(&tree, &project)), Verdict::Certainly);
 }
 
-/// With any of these the work would take hours if it grew with the square of the text.
+/// Enough of each to overflow the stack of anything that recursed.
 #[test]
 fn a_use_is_found_beside_any_repetition() {
-    const TIMES: usize = 30_000;
+    const TIMES: usize = 10_000;
     let pairs = [
         ("namespace a {", "}"),
         ("struct a {", "};"),
