@@ -98,8 +98,29 @@ fn check_reads_the_disk_unless_a_commit_is_named() {
     let checkout = Checkout::broken();
     let (on_disk, committed) = (checkout.run("check"), checkout.run("check --rev HEAD"));
     assert_eq!((on_disk.status, committed.status, &*on_disk.err), (1, 0, ""));
-    expect![""].assert_eq(&on_disk.out);
-    expect![""].assert_eq(&committed.out);
+    expect![[r#"
+        error[unknown-target]: `tool` links `praser`, which is no target
+         --> tool/CMakeLists.txt:2:36
+          |
+        2 | target_link_libraries(tool PRIVATE praser base m)
+          |                                    ^^^^^^
+          |
+          = note: in configurations static, shared
+          = help: The linker will be given `-lpraser`, and fail. Did you mean `parser`?
+        safe fix: write `parser`
+            tool/CMakeLists.txt
+            @@ -1,2 +1,2 @@
+             add_executable(tool main.c)
+            -target_link_libraries(tool PRIVATE praser base m)
+            +target_link_libraries(tool PRIVATE parser base m)
+
+        1 error in static, shared. `cmedic fix` mends 1.
+    "#]]
+    .assert_eq(&on_disk.out);
+    expect![[r#"
+        No findings in static, shared.
+    "#]]
+    .assert_eq(&committed.out);
 }
 
 #[test]
@@ -139,7 +160,11 @@ fn the_diff_and_fix_make_the_same_change() {
         (output.status, &*fixed.read("tool/CMakeLists.txt"), &*patched.read("tool/CMakeLists.txt")),
         (0, TOOL, TOOL)
     );
-    expect![""].assert_eq(&output.out);
+    expect![[r#"
+        tool/CMakeLists.txt:2: write `parser` [unknown-target]
+        Fixed 1 finding in 1 file.
+    "#]]
+    .assert_eq(&output.out);
 }
 
 #[test]
@@ -153,7 +178,9 @@ fn fix_applies_an_unsafe_patch_only_when_asked() {
 #[test]
 fn machines_get_sarif_and_annotations() {
     let checkout = Checkout::broken();
-    expect![""].assert_eq(&checkout.run("check --format github").out);
+    expect![[r#"
+        ::error title=unknown-target,file=tool/CMakeLists.txt,line=2,col=36::`tool` links `praser`, which is no target%0Ain configurations static, shared%0AThe linker will be given `-lpraser`, and fail. Did you mean `parser`?
+    "#]].assert_eq(&checkout.run("check --format github").out);
     let result = &checkout.run("check --format sarif").json()["runs"][0]["results"][0];
     assert_eq!((&result["ruleId"], &result["level"]), (&json!("unknown-target"), &json!("error")));
     assert_eq!(result["locations"][0]["physicalLocation"]["region"], json!({ "startLine": 2, "startColumn": 36 }));
@@ -184,13 +211,43 @@ fn graph_prints_one_configuration() {
         (&targets["tool"]["links"], &targets["tool"]["sources"]),
         (&json!(["parser", "base", "m"]), &json!(["tool/main.c"]))
     );
-    expect![""].assert_eq(&checkout.run("graph --target parser --format mermaid").out);
-    expect![""].assert_eq(&checkout.run("graph --format dot").out);
+    expect![[r#"
+        flowchart LR
+          n0["base"]
+          n1["parser"]
+          n2["tool"]
+          n1 --> n0
+          n2 -.-> n1
+    "#]]
+    .assert_eq(&checkout.run("graph --target parser --format mermaid").out);
+    expect![[r#"
+        digraph links {
+          rankdir=LR;
+          node [shape=box];
+          n0 [label="base"];
+          n1 [label="parser"];
+          n2 [label="tool"];
+          n1 -> n0;
+          n2 -> n0 [style=dashed];
+          n2 -> n1 [style=dashed];
+        }
+    "#]]
+    .assert_eq(&checkout.run("graph --format dot").out);
 }
 
 #[test]
 fn why_shows_each_way_and_each_need() {
-    expect![""].assert_eq(&Checkout::new().run("why tool base").out);
+    expect![[r#"
+        In static, shared:
+          tool
+          ├─ parser  tool/CMakeLists.txt:2
+          │  └─ base  CMakeLists.txt:5
+          └─ base  tool/CMakeLists.txt:2
+
+        tool/main.c:2: `tool` uses `base`
+        parser.c:2: `parser` uses `base`
+    "#]]
+    .assert_eq(&Checkout::new().run("why tool base").out);
 }
 
 #[test]
@@ -219,9 +276,13 @@ fn a_sparse_checkout_and_an_absent_submodule_are_named() {
     checkout.git("submodule -q deinit vendor");
     let (on_disk, committed) = (checkout.run("check"), checkout.run("check --rev HEAD"));
     assert_eq!((on_disk.status, committed.status, &on_disk.out), (2, 2, &committed.out));
-    expect![""].assert_eq(&on_disk.out);
+    expect![[r#"
+        warning: not analysed in static, shared: CMakeLists.txt:7: the submodule vendor is not checked out
+        No findings in static (incomplete), shared (incomplete), but not everything was analysed.
+    "#]]
+    .assert_eq(&on_disk.out);
 
-    checkout.git("sparse-checkout set vendor");
+    checkout.git("sparse-checkout set tool");
     let sparse = checkout.run("check");
     assert!(sparse.status == 2 && sparse.err.contains("is a sparse checkout"), "{}", sparse.err);
     assert_eq!(checkout.run("check --rev clean").status, 0);
@@ -300,6 +361,14 @@ fn bad_requests_exit_with_2_and_say_why() {
     ];
     let errors =
         errors.map(|arguments| checkout.run(arguments)).map(|output| format!("{} {}", output.status, output.err));
-    expect![""].assert_eq(&errors.concat());
+    expect![[r#"
+        2 error: no rule is called `link-cylce`; did you mean `link-cycle`?
+        2 error: no configuration is called `shard`; did you mean `shared`?
+        2 error: there is no file `x/CMakeLists.txt`
+        2 error: no rule is called `nothing`
+        2 error: no target is called `bass` in static; did you mean `base`?
+        2 error: `../x` is outside the repository; give a path relative to its root
+    "#]]
+    .assert_eq(&errors.concat());
     assert!(checkout.run("check --base nowhere").err.contains("no commit is called `nowhere`"));
 }
