@@ -3,8 +3,9 @@
 //! Every path here is absolute and resolved. Each question put to the tree is recorded with its answer.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
-use cmedic_tree::{Kind, Tree};
+use cmedic_tree::{Kind, Listing, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::failure::{Flow, limit};
@@ -30,13 +31,17 @@ pub struct Files {
     tree: Tree,
     pub written: BTreeMap<String, Written>,
     kinds: FxHashMap<String, Option<Kind>>,
+    /// The directories whose listing is an input, and so answers for each of their entries.
+    listed: FxHashMap<String, Listing>,
     other_inputs: FxHashSet<(String, Input)>,
+    /// Whether `written` holds a path of the tree. Few builds write there.
+    has_changed_tree: bool,
 }
 
 impl Files {
     pub fn new(tree: Tree) -> Self {
-        let mut files =
-            Self { tree, written: BTreeMap::new(), kinds: FxHashMap::default(), other_inputs: FxHashSet::default() };
+        let (written, kinds, listed, other_inputs) = Default::default();
+        let mut files = Self { tree, written, kinds, listed, other_inputs, has_changed_tree: false };
         files.put(crate::BUILD_ROOT, Written::Directory);
         files
     }
@@ -56,12 +61,17 @@ impl Files {
 
     pub fn kind(&mut self, path: &str) -> Flow<Option<Kind>> {
         limits::spend(LOOKUP_WORK);
-        match (self.written.get(path), path::in_tree(path)) {
+        let inner = path::in_tree(path);
+        let written = if inner.is_none() || self.has_changed_tree { self.written.get(path) } else { None };
+        match (written, inner) {
             (Some(Written::Directory), _) => Ok(Some(Kind::Directory)),
             (Some(Written::Removed), _) | (None, None) => Ok(None),
             (Some(_), _) => Ok(Some(Kind::File)),
             (None, Some(inner)) => {
-                if let Some(&kind) = self.kinds.get(inner) {
+                let listed = inner.rsplit_once('/').and_then(|(parent, name)| Some((self.listed.get(parent)?, name)));
+                if let Some((listing, name)) = listed {
+                    return Ok(listing.entry(name)?);
+                } else if let Some(&kind) = self.kinds.get(inner) {
                     return Ok(kind);
                 }
                 let kind = self.tree.entry(inner).or_else(|error| self.ask(inner, |_| Err(error)))?;
@@ -119,8 +129,10 @@ impl Files {
     /// Calls `each` with the name of every entry of a directory, and whether it is a directory.
     pub fn list(&mut self, directory: &str, mut each: impl FnMut(&str, bool)) -> Flow {
         let prefix = format!("{}/", directory.trim_end_matches('/'));
-        let below =
-            self.written.range(prefix.clone()..).map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?, entry)));
+        let below = self
+            .written
+            .range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded))
+            .map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?, entry)));
         let mut overlaid = FxHashSet::default();
         for (name, entry) in
             below.inspect(|_| limits::spend(limits::ELEMENT_WORK)).filter(|(name, _)| !name.contains('/'))
@@ -131,20 +143,23 @@ impl Files {
             overlaid.insert(name.to_owned());
         }
         let Some(inner) = path::in_tree(directory) else { return Ok(()) };
-        Ok(self.ask(inner, |tree| {
-            let entries = tree.list(inner)?;
+        let listing = self.ask(inner, |tree| {
+            let (entries, listing) = (tree.list(inner)?, tree.listing(inner)?);
             limits::spend(entries.len() as u64 * 4 * limits::ELEMENT_WORK);
             entries
                 .iter()
                 .filter(|entry| !overlaid.contains(entry.0))
                 .for_each(|(name, kind)| each(name, *kind != Kind::File));
-            Ok((Input::listing(&entries), ()))
-        })?)
+            Ok((Input::listing(&entries, listing.is_some()), listing))
+        })?;
+        self.listed.extend(listing.map(|listing| (inner.to_owned(), listing)));
+        Ok(())
     }
 
     /// Records a file or directory, and the directories above it.
     pub fn put(&mut self, path: &str, entry: Written) {
         limits::spend(LOOKUP_WORK);
+        self.has_changed_tree |= path::in_tree(path).is_some();
         let mut directory = path::parent(path);
         while !matches!(directory, "" | "/" | SOURCE_ROOT)
             && !matches!(self.written.get(directory), Some(Written::Directory))
@@ -193,6 +208,7 @@ impl Files {
     }
 
     pub fn remove(&mut self, path: &str) {
+        self.has_changed_tree |= path::in_tree(path).is_some();
         let prefix = format!("{path}/");
         let below = self.written.range_mut(prefix.clone()..).take_while(|(inner, _)| inner.starts_with(&prefix));
         below.inspect(|_| limits::spend(limits::ELEMENT_WORK)).for_each(|(_, entry)| *entry = Written::Removed);

@@ -17,7 +17,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn of(node: &Node) -> Self {
+    pub(crate) fn of(node: &Node) -> Self {
         match node {
             Node::Directory(_) => Self::Directory,
             Node::Submodule(_) => Self::Submodule,

@@ -123,7 +123,8 @@ impl Evaluator {
                 }
             }
         }
-        paths.sort_unstable();
+        // Each directory's entries are a sorted run already, which the stable sort makes use of.
+        paths.sort();
         Ok(paths)
     }
 }

@@ -38,6 +38,8 @@ pub struct Generator<'a> {
     /// Each imported target and alias that only some directories see, since a link may be made from any of them.
     local_targets: FxHashMap<Value, usize>,
     flag_words: FxHashMap<Value, Rc<[Text]>>,
+    /// The directory, text and meaning of the last list of dependencies.
+    last_dependencies: Option<(usize, Value, Vec<model::Link>)>,
     out: Output,
 }
 
@@ -46,9 +48,10 @@ pub fn model(state: &mut Evaluator) -> Model {
     for (name, &id) in state.project.directories.iter().flat_map(|directory| &directory.local_targets) {
         local_targets.entry(name.clone()).or_insert(id);
     }
-    let (usage, flag_words, out) = Default::default();
+    let (usage, flag_words, last_dependencies, out) = Default::default();
+    let (depth, files_named, language) = (0, Vec::new(), "CXX");
     let mut generator =
-        Generator { state, depth: 0, files_named: Vec::new(), language: "CXX", usage, local_targets, flag_words, out };
+        Generator { state, depth, files_named, language, usage, local_targets, flag_words, last_dependencies, out };
     generator.export_current_directories();
     generator.write_pending_files();
     let custom_commands = generator.custom_commands();
@@ -148,14 +151,36 @@ impl Generator<'_> {
         model::Link { name, target, word, call, link_only, compile_only, whole_archive }
     }
 
+    fn links(&mut self, id: usize, property: Name) -> Flow<Vec<model::Link>> {
+        Ok(self.edges(id, property, Some(id))?.iter().map(|edge| self.link(edge)).collect())
+    }
+
+    /// A loop may give thousands of targets one long list of dependencies, which is then resolved once.
+    fn dependencies(&mut self, id: usize) -> Flow<Vec<model::Link>> {
+        const PROPERTY: Name = names::MANUALLY_ADDED_DEPENDENCIES;
+        let written = &self.state.project.targets[id];
+        let mut sites = written.edges.iter().filter(|edge| edge.0 == PROPERTY).map(|edge| edge.2);
+        let (Some(text), Some(site), None) = (written.properties.get(PROPERTY).cloned(), sites.next(), sites.next())
+        else {
+            return self.links(id, PROPERTY);
+        };
+        let directory = written.directory;
+        if let Some((_, _, links)) =
+            self.last_dependencies.as_ref().filter(|last| last.0 == directory && last.1.is_identical(&text))
+        {
+            let call = self.out.call(self.state, site);
+            crate::limits::hold(size_of_val(&links[..]));
+            return Ok(links.iter().map(|link| model::Link { call, ..link.clone() }).collect());
+        }
+        let links = self.links(id, PROPERTY)?;
+        self.last_dependencies = (!crate::genex::is_present(&text)).then(|| (directory, text, links.clone()));
+        Ok(links)
+    }
+
     fn add_edges(&mut self, id: usize, target: &mut model::Target) -> Flow {
         target.links = self.direct_links(id)?.iter().map(|edge| self.link(edge)).collect();
-        for (property, field) in [
-            (names::INTERFACE_LINK_LIBRARIES, &mut target.interface_links),
-            (names::MANUALLY_ADDED_DEPENDENCIES, &mut target.dependencies),
-        ] {
-            *field = self.edges(id, property, Some(id))?.iter().map(|edge| self.link(edge)).collect();
-        }
+        target.interface_links = self.links(id, names::INTERFACE_LINK_LIBRARIES)?;
+        target.dependencies = self.dependencies(id)?;
         // Only an executable that exports its symbols can be linked.
         if target.kind == TargetKind::Executable && !target.is_on("ENABLE_EXPORTS") {
             target.interface_links.clear();

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::names::{self, Name};
 use super::policies::Policy;
 use super::program::Argument;
+use super::template::Template;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, limit, misuse};
 use crate::text::regex::Groups;
@@ -18,10 +19,12 @@ use crate::{limits, truth};
 
 #[derive(Clone)]
 enum Term {
-    /// An argument, and the name that it spells unless quotes make it plain text.
     Word {
         text: Value,
-        name: Option<Name>,
+        /// No quotes make it plain text, so it may name a variable.
+        is_bare: bool,
+        /// The operator that it spells, or else some other name.
+        keyword: Name,
         origin: Origin,
     },
     Known(bool),
@@ -31,9 +34,14 @@ impl Term {
     #[inline]
     fn keyword(&self) -> Name {
         match self {
-            Self::Word { name: Some(name), .. } => *name,
-            _ => names::EMPTY,
+            Self::Word { keyword, .. } => *keyword,
+            Self::Known(_) => names::EMPTY,
         }
+    }
+
+    #[inline]
+    fn is_operand(&self) -> bool {
+        !(names::OPEN..=names::OR).contains(&self.keyword())
     }
 
     fn text(&self) -> Value {
@@ -59,9 +67,15 @@ impl Evaluator {
         let (mut terms, quotes_count) = (Terms::new(), self.is_new(Policy::QUOTED_IS_LITERAL));
         for argument in arguments {
             let (value, origin) = (self.expand(argument)?, argument.origin);
+            let (is_bare, is_literal) =
+                (!argument.quoted || !quotes_count, matches!(argument.template, Template::Literal(_)));
             let mut push = |text: Value| {
-                let name = (!argument.quoted || !quotes_count).then(|| self.names.of(&text));
-                terms.push(Term::Word { text, name, origin });
+                let keyword = match text.first() {
+                    _ if is_bare && is_literal => self.names.of(&text),
+                    Some(b'A'..=b'V' | b'(' | b')') if is_bare => self.names.existing(&text).unwrap_or(names::EMPTY),
+                    _ => names::EMPTY,
+                };
+                terms.push(Term::Word { text, is_bare, keyword, origin });
             };
             if argument.single {
                 push(value);
@@ -79,17 +93,26 @@ impl Evaluator {
                 )));
             }
         }
-        match &terms[..] {
-            [] => Ok(false),
-            [only] if only.keyword() != names::OPEN => Ok(self.truth(only)),
-            [not, operand] if not.keyword() == names::NOT && operand.keyword() > names::CLOSE => {
-                Ok(!self.truth(operand))
+        // Nearly every condition is one test, perhaps negated, and needs no sweeps.
+        let negated = terms.len() > 1 && terms[0].keyword() == names::NOT;
+        let holds = match &terms[usize::from(negated)..] {
+            [only] if only.is_operand() => self.truth(only),
+            [operator, operand] if is_unary(operator.keyword()) && operand.is_operand() => {
+                self.test(operator.keyword(), operand)?
             }
-            _ => self.reduce(terms, 0),
-        }
+            [a, operator, b]
+                if (names::MATCHES..=names::IN_LIST).contains(&operator.keyword())
+                    && a.is_operand()
+                    && b.is_operand() =>
+            {
+                self.compare(a, operator.keyword(), b)?
+            }
+            _ => return self.reduce(&mut terms, 0),
+        };
+        Ok(holds != negated)
     }
 
-    fn reduce(&mut self, mut terms: Terms, depth: usize) -> Flow<bool> {
+    fn reduce(&mut self, terms: &mut Terms, depth: usize) -> Flow<bool> {
         if depth > limits::NESTING {
             return Err(limit(format!("parentheses are nested past the limit of {}", limits::NESTING)));
         }
@@ -101,16 +124,16 @@ impl Evaluator {
             });
             let close = open + close.ok_or_else(|| misuse("the condition has a parenthesis that is never closed"))?;
             limits::spend(terms.len() as u64 * limits::ELEMENT_WORK);
-            let inner = terms.drain(open + 1..=close).take(close - open - 1).collect();
-            terms[open] = Term::Known(self.reduce(inner, depth + 1)?);
+            let mut inner = terms.drain(open + 1..=close).take(close - open - 1).collect();
+            terms[open] = Term::Known(self.reduce(&mut inner, depth + 1)?);
         }
-        self.sweep(&mut terms, |this, terms| match terms {
+        self.sweep(terms, |this, terms| match terms {
             [operator, operand, ..] if is_unary(operator.keyword()) => {
                 Ok(Some((this.test(operator.keyword(), operand)?, 2)))
             }
             _ => Ok(None),
         })?;
-        self.sweep(&mut terms, |this, terms| match terms {
+        self.sweep(terms, |this, terms| match terms {
             // What is left of `if(${empty} MATCHES x)`.
             [operator, _, ..] if operator.keyword() == names::MATCHES => Ok(Some((false, 2))),
             [_, operator, ..] if operator.keyword() == names::PATH_EQUAL && !this.is_new(Policy::PATH_EQUAL) => {
@@ -121,11 +144,11 @@ impl Evaluator {
             }
             _ => Ok(None),
         })?;
-        self.sweep(&mut terms, |this, terms| match terms {
+        self.sweep(terms, |this, terms| match terms {
             [not, operand, ..] if not.keyword() == names::NOT => Ok(Some((!this.truth(operand), 2))),
             _ => Ok(None),
         })?;
-        self.sweep(&mut terms, |this, terms| match terms {
+        self.sweep(terms, |this, terms| match terms {
             [a, and, b, ..] if and.keyword() == names::AND => Ok(Some((this.truth(a) & this.truth(b), 3))),
             [a, or, b, ..] if or.keyword() == names::OR => Ok(Some((this.truth(a) | this.truth(b), 3))),
             _ => Ok(None),
@@ -163,9 +186,9 @@ impl Evaluator {
 
     #[inline]
     fn truth(&mut self, term: &Term) -> bool {
-        let (text, name, origin) = match term {
+        let (text, is_bare, origin) = match term {
             Term::Known(truth) => return *truth,
-            Term::Word { text, name, origin } => (text, name, origin),
+            Term::Word { text, is_bare, origin, .. } => (text, is_bare, origin),
         };
         if self.is_new(Policy::CONDITIONS_KNOW_CONSTANTS) || *text == "0" || *text == "1" {
             if truth::is_on(text) || truth::is_off(text) {
@@ -175,19 +198,17 @@ impl Evaluator {
                 return number != 0.0;
             }
         }
+        let name = is_bare.then(|| self.names.of(text));
         name.and_then(|name| self.observe(name, *origin, true)).is_some_and(|value| !truth::is_off(&value))
     }
 
     /// The value of the variable that an operand names, or else the operand itself.
     fn operand(&mut self, term: &Term) -> Value {
-        let value = match term {
-            // Most operands are plain words, so only those that are variables count as reads.
-            Term::Word { name: Some(name), origin, .. } if self.slot(*name).may_have_value() => {
-                self.observe(*name, *origin, true)
-            }
-            _ => None,
-        };
-        value.unwrap_or_else(|| term.text())
+        let Term::Word { text, is_bare: true, origin, .. } = term else { return term.text() };
+        // Most operands are plain words, so only those that are variables count as reads.
+        let name = if text.starts_with(b"ARGV") { Some(self.names.of(text)) } else { self.names.existing(text) };
+        let name = name.filter(|&name| self.slot(name).may_have_value());
+        name.and_then(|name| self.observe(name, *origin, true)).unwrap_or_else(|| text.clone())
     }
 
     fn test(&mut self, operator: Name, operand: &Term) -> Flow<bool> {
@@ -217,7 +238,10 @@ impl Evaluator {
             names::IS_ABSOLUTE => path::is_absolute(&text),
             _ if text.is_empty() => false,
             names::IS_SYMLINK => self.files.is_symlink(&file())?,
-            names::IS_DIRECTORY => self.exists(&file())? && self.files.is_directory(&file())?,
+            names::IS_DIRECTORY => match self.files.kind(&file())? {
+                Some(kind) => kind != cmedic_tree::Kind::File,
+                None => self.exists(&file()).map(|_| false)?,
+            },
             _ => self.exists(&file())?,
         })
     }

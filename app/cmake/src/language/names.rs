@@ -108,6 +108,15 @@ impl Names {
         }
     }
 
+    /// Like [`Self::of`], for text that is most likely no name, so is not worth interning.
+    #[inline]
+    pub fn existing(&self, value: &Value) -> Option<Name> {
+        match value.name_cell() {
+            Some(cell) if cell.get() != 0 => Some(Name(cell.get())),
+            cell => self.find(value).inspect(|name| _ = cell.inspect(|cell| cell.set(name.0))),
+        }
+    }
+
     pub fn joined(&mut self, parts: &[&[u8]]) -> Name {
         let mut text = smallvec::SmallVec::<[u8; 96]>::new();
         parts.iter().for_each(|part| text.extend_from_slice(part));

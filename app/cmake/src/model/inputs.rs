@@ -1,8 +1,6 @@
 //! Everything that an evaluation learnt from its tree. Evaluation is deterministic, so a model holds for any tree
 //! that gives the same answers.
 
-use std::hash::{Hash, Hasher};
-
 use cmedic_tree::{BlobId, Kind, Tree};
 use serde::{Deserialize, Serialize};
 
@@ -15,17 +13,20 @@ pub enum Input {
     Contents(Option<BlobId>),
     Kind(Option<Kind>),
     Symlink(bool),
-    /// A hash of the names and kinds in a directory.
+    /// A hash of the names and kinds in a directory, and of whether any is a symbolic link.
     Listing(u64),
     /// Reading failed, which holds for no other tree.
     Unreadable,
 }
 
 impl Input {
-    pub(crate) fn listing(entries: &[(&str, Kind)]) -> Self {
-        let mut hasher = std::hash::DefaultHasher::new();
-        entries.hash(&mut hasher);
-        Self::Listing(hasher.finish())
+    pub(crate) fn listing(entries: &[(&str, Kind)], is_plain: bool) -> Self {
+        let mut bytes = Vec::with_capacity(entries.len() * 32);
+        for (name, kind) in entries {
+            bytes.extend_from_slice(name.as_bytes());
+            bytes.extend([b'/', *kind as u8]);
+        }
+        Self::Listing(xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, is_plain.into()))
     }
 
     /// Whether `tree` gives this answer too.
@@ -34,7 +35,9 @@ impl Input {
             Self::Contents(_) => tree.blob_id(path).map(Self::Contents),
             Self::Kind(_) => tree.entry(path).map(Self::Kind),
             Self::Symlink(_) => tree.is_symlink(path).map(Self::Symlink),
-            Self::Listing(_) => tree.list(path).map(|entries| Self::listing(&entries)),
+            Self::Listing(_) => {
+                tree.list(path).and_then(|entries| Ok(Self::listing(&entries, tree.listing(path)?.is_some())))
+            }
             Self::Unreadable => return false,
         };
         answer == Ok(self)

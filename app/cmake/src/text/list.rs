@@ -106,6 +106,10 @@ pub fn position(list: &Value, wanted: &[u8]) -> Option<usize> {
         return all(list).iter().position(|element| **element == *wanted);
     }
     let bytes = &**list;
+    // Preparing a search costs more than walking a short list.
+    if bytes.len() < 200 {
+        return bytes.split(|&byte| byte == b';').position(|element| element == wanted);
+    }
     let is_element = |&at: &usize| {
         (at == 0 || bytes[at - 1] == b';') && bytes.get(at + wanted.len()).is_none_or(|&byte| byte == b';')
     };
@@ -126,7 +130,8 @@ pub fn escaped(elements: &[Value]) -> Value {
 
 /// `text` with each `old` replaced. What stays keeps its origins.
 pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
-    if old.is_empty() || memmem::find(text, old).is_none() {
+    let Some(&first) = old.first() else { return text.clone() };
+    if memchr(first, text).is_none() || memmem::find(text, old).is_none() {
         return text.clone();
     }
     let (mut builder, mut start) = (Builder::default(), 0);

@@ -8,6 +8,12 @@ pub fn is_absolute(path: &[u8]) -> bool {
 
 /// `path` as seen from the absolute `base`, without `.`, `..` or doubled and trailing slashes.
 pub fn absolute(base: &str, path: &str) -> String {
+    // No early exit, so that the compiler can look at many bytes at once.
+    let pairs = path.bytes().zip(path.as_bytes().get(1..).unwrap_or_default());
+    let is_untidy = pairs.fold(false, |found, (a, &b)| found | (a == b'/') & ((b == b'/') | (b == b'.')));
+    if !is_untidy && !path.starts_with('.') && !path.ends_with('/') && !path.is_empty() {
+        return if path.starts_with('/') { path.to_owned() } else { [base.trim_end_matches('/'), "/", path].concat() };
+    }
     let mut resolved = String::with_capacity(base.len() + path.len() + 1);
     if !path.starts_with('/') {
         resolved.push_str(base.trim_end_matches('/'));

@@ -19,7 +19,7 @@ impl Origin {
 }
 
 /// The origin of the text from `offset` to the next mark.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Mark {
     offset: u32,
     origin: Origin,
@@ -188,6 +188,11 @@ impl Value {
     /// Whether it was put together from text written in several places.
     pub fn is_computed(&self) -> bool {
         self.buffer.marks.iter().any(|mark| self.start < mark.offset && mark.offset < self.end)
+    }
+
+    /// Whether the two have the same text from the same origins.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self.is_whole() && other.is_whole() && self == other && self.buffer.marks == other.buffer.marks
     }
 
     /// The same origins over text that `change` alters in place.
