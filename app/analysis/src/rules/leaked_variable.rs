@@ -32,8 +32,8 @@ set(srcs main.cpp)
 add_widget(button)
 ```
 
-Passing a variable to a callee on purpose is common, so a function is reported only if its own text sets the variable,
-other than as a default for one that is absent. A macro is reported only if it reads the variable itself, is not given
+Passing a variable to a callee on purpose is common, so a function is reported only if it sets the variable too, by
+itself or through a function that it calls, and not just as a default. A macro is reported only if it reads the variable itself, is not given
 its name, and its caller reads it afterwards. Neither is reported for a name with the prefix of the project's settings,
 such as `LLVM_` or `CMAKE_`.
 
@@ -79,7 +79,9 @@ fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
     let has_default = tests.into_iter().any(|call| blocks::gives_default(&source, call.span.start, variable));
     // A function that hands the variable back, or passes it down to itself, means to share it.
     let is_returned = blocks::spells(function.iter().filter(|call| call.name == "return"), variable);
-    if has_default || is_returned || history[leak.outer.by].definition == Some(head) {
+    // What one call hands up for the next to build on is meant to travel too.
+    let is_shared = is_returned || leak.outer.how == How::Raised;
+    if has_default || is_shared || history[leak.outer.by].definition == Some(head) {
         return Ok(None);
     }
     let (name, value) = (&history[scope].name, shown(&leak.outer.value));

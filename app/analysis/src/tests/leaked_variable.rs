@@ -34,6 +34,33 @@ fn a_function_builds_on_its_callers_list() {
 }
 
 #[test]
+fn a_function_expects_a_result_that_its_callee_does_not_always_give() {
+    let broken = plain(
+        "function(find_headers)
+        if(ARGN)
+        set(headers ${ARGN} PARENT_SCOPE)
+        endif()
+        endfunction()
+        function(add_part name)
+        find_headers(${ARGN})
+        add_library(${name} a.c ${headers})
+        endfunction()
+        set(headers main.c)
+        add_part(part)",
+    );
+    broken.check(RULE, expect![[r#"
+        warning[leaked-variable] CMakeLists.txt:10 (static, shared)
+          `add_part` means its own `headers` here, but gets its caller's
+          CMakeLists.txt:12: the caller sets `headers` to `main.c` here
+          CMakeLists.txt:13: in this call of `add_part`
+          how it gets in: ./ -> add_part()
+          unsafe fix: clear `headers` first
+            CMakeLists.txt
+            +set(headers)
+    "#]]);
+}
+
+#[test]
 fn a_macro_overwrites_its_callers_variable() {
     let broken = plain(
         "macro(add_part file)

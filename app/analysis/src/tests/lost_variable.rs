@@ -219,8 +219,10 @@ fn a_stand_in_overrides_what_is_now_exported() {
 #[test]
 fn removing_an_export_is_blamed_for_the_failure_elsewhere() {
     let broken = tools().edit("kit/CMakeLists.txt", "set(KIT_GEN_EXE \"${KIT_GEN_EXE}\" CACHE INTERNAL \"\")\n", "");
-    broken.check_change(
-        &tools(),
+    // Nor is it a rename that the rest of the tree, which sets this variable, no longer runs.
+    let later = "--- user/CMakeLists.txt\ngenerate(KIT user_tables)\nset(USER_NAME a)\nmessage(STATUS ${USER_NAME})";
+    broken.with(later).check_change(
+        &tools().with(later),
         &[],
         expect![[r#"
         error[lost-variable] Tools.cmake:17 (static, cross)
@@ -236,6 +238,16 @@ fn removing_an_export_is_blamed_for_the_failure_elsewhere() {
             +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
     "#]],
     );
+}
+
+#[test]
+fn a_second_export_need_not_reach_those_that_the_first_serves() {
+    let second = tools()
+        .edit("kit/CMakeLists.txt", "generate(KIT", "generate(KIT first)\nadd_subdirectory(more)\ngenerate(KIT")
+        .edit("kit/CMakeLists.txt", "set(KIT_GEN_EXE \"${KIT_GEN_EXE}\" CACHE INTERNAL \"\")\n", "")
+        .with("--- user/CMakeLists.txt\n--- kit/more/CMakeLists.txt\nadd_subdirectory(gen)")
+        .with("--- kit/more/gen/CMakeLists.txt\nadd_generator(other-gen KIT)");
+    second.check(RULE, expect![""]);
 }
 
 #[test]

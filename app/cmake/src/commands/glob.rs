@@ -27,6 +27,7 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
                 let name = |file: String| match &base {
                     Some(base) if *base == file => String::new(),
                     Some(base) => path::relative(&file, base),
+                    None if written == directory => file,
                     None => [written, &file[directory.trim_end_matches('/').len()..]].concat(),
                 };
                 found.extend(this.matching(&directory, wild, recurse, directories_too)?.into_iter().map(name));

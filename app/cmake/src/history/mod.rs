@@ -8,8 +8,6 @@ mod report;
 
 use rustc_hash::FxHashSet;
 
-pub use references::written_names;
-
 use crate::evaluator::Evaluator;
 use crate::language::names::Name;
 use crate::language::variables::Binding;

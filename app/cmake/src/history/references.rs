@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::evaluator::Evaluator;
+use crate::language::Command;
 use crate::language::names::{self, Name, Names};
 use crate::language::program::{Compound, Invocation, Statement};
 use crate::language::template::{Part, Template};
@@ -35,27 +36,56 @@ fn literal(invocation: &Invocation, index: usize) -> Option<&Value> {
     }
 }
 
-/// The sorted names that a function's text sets for itself, and never for its caller.
-pub fn written_names(body: &[Statement], names: &mut Names) -> Box<[Name]> {
-    let (mut own, mut shared) = (Vec::new(), Vec::new());
-    walk(body, &mut |invocation, _, _| {
-        let appends = || literal(invocation, 0).is_some_and(|word| *word == "APPEND" || *word == "PREPEND");
-        let variable = match names.bytes(invocation.command) {
-            b"set" => literal(invocation, 0),
-            b"list" | b"string" if appends() => literal(invocation, 1),
-            _ => None,
-        };
-        let mut words = (0..invocation.arguments.len()).rev().take(4).filter_map(|index| literal(invocation, index));
-        if let Some(variable) = variable {
-            let is_shared = words.any(|word| *word == "PARENT_SCOPE" || *word == "CACHE");
-            if is_shared { &mut shared } else { &mut own }.push(names.of(variable));
+/// The names that some commands set by name.
+#[derive(Default)]
+struct Writes {
+    own: Vec<Name>,
+    raised: Vec<Name>,
+    cached: Vec<Name>,
+    commands: FxHashSet<Name>,
+}
+
+impl Writes {
+    fn of(body: &[Statement], names: &mut Names) -> Self {
+        let mut writes = Self::default();
+        walk(body, &mut |invocation, _, _| {
+            let appends = || literal(invocation, 0).is_some_and(|word| *word == "APPEND" || *word == "PREPEND");
+            let variable = match names.bytes(invocation.command) {
+                b"set" => literal(invocation, 0),
+                b"list" | b"string" if appends() => literal(invocation, 1),
+                _ => return writes.commands.extend([invocation.command]),
+            };
+            let ends_with = |keyword: &str| {
+                let mut words =
+                    (0..invocation.arguments.len()).rev().take(4).filter_map(|index| literal(invocation, index));
+                words.any(|word| *word == keyword)
+            };
+            let list = match (ends_with("PARENT_SCOPE"), ends_with("CACHE")) {
+                (true, _) => &mut writes.raised,
+                (_, true) => &mut writes.cached,
+                _ => &mut writes.own,
+            };
+            list.extend(variable.map(|variable| names.of(variable)));
+        });
+        writes
+    }
+}
+
+impl Evaluator {
+    /// The sorted names that a function sets for itself, or has a function set for it, and never sets for its caller.
+    pub fn own_names(&mut self, body: &[Statement]) -> Box<[Name]> {
+        let Writes { mut own, raised, cached, commands } = Writes::of(body, &mut self.names);
+        for command in commands {
+            if let Some(Command::Function(callee)) = self.command(command).cloned() {
+                own.extend(Writes::of(&callee.body, &mut self.names).raised);
+            }
         }
-    });
-    shared.sort_unstable();
-    own.retain(|name| shared.binary_search(name).is_err());
-    own.sort_unstable();
-    own.dedup();
-    own.into()
+        let shared: FxHashSet<Name> = raised.into_iter().chain(cached).collect();
+        own.retain(|name| !shared.contains(name));
+        own.sort_unstable();
+        own.dedup();
+        own.into()
+    }
 }
 
 /// A name that an argument reads.

@@ -52,9 +52,9 @@ pub struct Definition {
     pub file: Value,
     pub line: u32,
     place: Origin,
-    /// The variables that its text sets in its own scope, sorted.
-    written: Box<[Name]>,
-    body: Block,
+    /// The variables that are a function's own, sorted. Known from its first call on.
+    written: OnceCell<Box<[Name]>>,
+    pub body: Block,
     policies: Policies,
     /// The arguments of the macro that defined it, which CMake would have written into its text.
     enclosing: Option<Rc<MacroArguments>>,
@@ -63,7 +63,7 @@ pub struct Definition {
 impl Definition {
     #[inline]
     pub fn writes(&self, name: Name) -> bool {
-        self.written.binary_search(&name).is_ok()
+        self.written.get().is_some_and(|written| written.binary_search(&name).is_ok())
     }
 }
 
@@ -126,7 +126,7 @@ impl Evaluator {
             file: self.lookup(names::CMAKE_CURRENT_LIST_FILE).unwrap_or_default(),
             line: head.line,
             place: head.place,
-            written: crate::history::written_names(body, &mut self.names),
+            written: OnceCell::new(),
             body: body.clone(),
             policies: self.policies.current,
             enclosing: self.macro_arguments.clone(),
@@ -169,6 +169,7 @@ impl Evaluator {
     }
 
     fn call_function(&mut self, function: Rc<Definition>, arguments: Rc<[Value]>) -> Flow {
+        function.written.get_or_init(|| self.own_names(&function.body));
         self.in_call(&function, &arguments, FrameKind::Function(function.place), |this| {
             this.enter_scope();
             for (&parameter, value) in function.parameters.iter().zip(&*arguments) {

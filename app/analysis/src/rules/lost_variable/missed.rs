@@ -52,7 +52,9 @@ fn judge(lost: Lost, loss: &Loss) -> Result<Option<Fault>, Error> {
     Ok(if common == value.scope {
         (value.by == read.scope && is_own_doing && !read.extends).then_some(Fault::ReadBack)
     } else if lost.is_exported() {
-        (variable.directories <= EXPORTED_BY).then_some(Fault::OutOfReach)
+        // A helper that still has an earlier export is content with it.
+        let is_served = loss.instead.is_some() && read.found_at_times;
+        (variable.directories <= EXPORTED_BY && !is_served).then_some(Fault::OutOfReach)
     } else if is_local(value.scope) && is_local(read.scope) {
         let is_wasted = !value.used && value.how != How::Raised;
         let is_awaited = is_own_doing && common == read.scope && (!value.used || !read.found_at_times);
@@ -110,7 +112,7 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
         first_word.map(|word| word.unquoted()).filter(|name| story.model.find(name).is_some()).unwrap_or_default();
     let outcome = match (read.is_test, target) {
         (true, _) => "The condition goes the other way".to_owned(),
-        (false, "") => format!("`{}` does not get {}", story.model[read.call].command, shown(&loss.lost.value)),
+        (false, "") => format!("This command does not get {}", shown(&loss.lost.value)),
         (false, target) => format!("`{target}` does not get {}", shown(&loss.lost.value)),
     };
 

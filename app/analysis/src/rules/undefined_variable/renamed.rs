@@ -15,7 +15,8 @@ pub(super) fn confirm(before: &Snapshot, after: &Snapshot, effect: &mut Effect) 
         return Ok(false);
     };
     let count = |snapshot: &Snapshot| Ok::<_, Error>(whole_words(snapshot.source(file)?.text(), &name).count());
-    let is_still_set = crate::blocks::spells(after.source(file)?.calls(), &name) && count(after)? >= count(before)?;
+    // The definition may just not have run, as when evaluation stops early.
+    let is_still_set = count(after)? >= count(before)?;
     let mut places = Vec::new();
     for place in new.undefined.get(&*name).map(|uses| uses.locations()).transpose()?.unwrap_or_default() {
         // A read that the change itself wrote knows of the change, as one that warns of an old name does.
