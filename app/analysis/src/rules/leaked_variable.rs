@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use cmedic_cmake::Model;
 use cmedic_cmake::model::{Assignment, How, Leak, LeakKind};
+use cmedic_cmake::truth;
 
 use super::{Family, Rule};
 use crate::blocks;
@@ -21,7 +22,7 @@ pub static RULE: Rule = Rule {
     explanation: r#"
 A function starts with a copy of all its caller's variables. One that builds a list without clearing it first, or sets a
 variable in only some branches, picks up whatever its caller keeps under that name. A macro has no scope of its own, so
-its temporaries overwrite its caller's.
+its temporaries, and the keywords that it parses, overwrite its caller's.
 
 ```cmake
 function(add_widget name)
@@ -112,31 +113,32 @@ fn clearing(source: &Source, function: &[Call], variable: &str) -> Proposal {
 }
 
 fn clobbered(story: Story, leak: &Leak, temporary: &Assignment) -> Result<Option<Effect>, Error> {
-    let (variable, location) = (&*leak.variable, story.call(temporary.call)?);
-    let source = story.snapshot.source(&location.path)?;
-    let (Some(text), Some(call)) =
-        (blocks::definition(&source, location.start as usize), story.model[temporary.call].caller)
-    else {
+    let (model, variable) = (story.model, &*leak.variable);
+    // The macro may have had a function set the variable.
+    let written = if temporary.how == How::Raised { model.scopes[temporary.by].opened } else { Some(temporary.call) };
+    let Some((written, call)) = written.and_then(|written| Some((written, model[written].caller?))) else {
         return Ok(None);
     };
+    let location = story.call(written)?;
+    let (source, offset) = (story.snapshot.source(&location.path)?, location.start as usize);
+    let Some(text) = blocks::definition(&source, offset) else { return Ok(None) };
+
     let reference = format!("${{{variable}}}");
-    let after = || text.iter().filter(|call| call.span.start > location.start as usize).flat_map(|call| &call.words);
-    let is_temporary = blocks::spells(source.call_at(location.start as usize), variable)
-        && after().any(|word| word.text.contains(&reference) || word.text == variable);
-    let is_passed = story
-        .snapshot
-        .text_at(&story.call(call)?)?
-        .split(['(', ')', ' ', '\t', '\n', '\r', '"'])
-        .any(|word| word == variable);
-    // A caller that clears a variable, or reads it only afterwards, awaits a result in it.
-    let is_awaited =
-        leak.outer.how == How::Set && !leak.outer.used && cmedic_cmake::truth::is_off(leak.outer.value.as_bytes());
+    let mut after = text.iter().filter(|call| call.span.start > offset).flat_map(|call| &call.words);
+    let is_keyword = &*model[written].command == "cmake_parse_arguments";
+    let is_temporary = is_keyword
+        || blocks::spells(source.call_at(offset), variable)
+            && after.any(|word| word.text.contains(&reference) || word.text == variable);
+    let (file, start) = story.place(call);
+    let is_passed = blocks::spells(story.snapshot.source(file)?.call_at(start as usize), variable);
+    // A caller that sets a variable to nothing much, and reads it only afterwards, awaits a result in it.
+    let is_awaited = leak.outer.how == How::Set && !leak.outer.used && truth::is_off(leak.outer.value.as_bytes());
     if !is_temporary || is_passed || is_awaited {
         return Ok(None);
     }
     let (name, old, new) = (&story.model[call].command, shown(&leak.outer.value), shown(&temporary.value));
     let mut related = vec![(story.call(leak.outer.call)?, format!("the caller sets `{variable}` to {old} here"))];
-    related.extend(story.callers(temporary.call)?);
+    related.extend(story.callers(written)?);
     related.push((story.at(leak.read.word)?, format!("and then reads {new} here")));
     let message = format!("the macro `{name}` overwrites its caller's `{variable}`, which the caller reads afterwards");
     Ok(Some(Effect {
@@ -145,7 +147,9 @@ fn clobbered(story: Story, leak: &Leak, temporary: &Assignment) -> Result<Option
         help: format!(
             "The caller gets {new} for {old}. Give the macro's variable a name of its own, or make it a function."
         ),
-        proposals: vec![renaming(&source, text, variable, &format!("_{name}_{variable}"))],
+        proposals: Vec::from_iter(
+            (!is_keyword).then(|| renaming(&source, text, variable, &format!("_{name}_{variable}"))),
+        ),
         related,
         ..Effect::new("", variable, story.build.name(), location, message)
     }))

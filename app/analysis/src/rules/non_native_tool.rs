@@ -119,7 +119,9 @@ impl<'a> Native<'a> {
         let values = || model.scopes.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.as_deref()?)));
         let is_made = |file: &str| model.custom_commands.iter().flat_map(|it| &it.outputs).any(|made| **made == *file);
         let names_tool = |value: &str| path::file_name(value).trim_end_matches(".exe") == tool;
-        let (file, value) = values().find(|(_, value)| names_tool(value) && is_made(value))?;
+        // Longer names are copies, made for some template.
+        let (file, value) =
+            values().filter(|(_, value)| names_tool(value) && is_made(value)).min_by_key(|it| it.0.len())?;
         let makes = |name: &str| {
             let commands = model.find(name).into_iter().flat_map(|id| &model[id].commands);
             commands.flat_map(|&id| &model[id].outputs).any(|made| **made == *value)

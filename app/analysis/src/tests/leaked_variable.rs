@@ -48,7 +48,9 @@ fn a_function_expects_a_result_that_its_callee_does_not_always_give() {
         set(headers main.c)
         add_part(part)",
     );
-    broken.check(RULE, expect![[r#"
+    broken.check(
+        RULE,
+        expect![[r#"
         warning[leaked-variable] CMakeLists.txt:10 (static, shared)
           `add_part` means its own `headers` here, but gets its caller's
           CMakeLists.txt:12: the caller sets `headers` to `main.c` here
@@ -57,7 +59,8 @@ fn a_function_expects_a_result_that_its_callee_does_not_always_give() {
           unsafe fix: clear `headers` first
             CMakeLists.txt
             +set(headers)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -89,6 +92,49 @@ fn a_macro_overwrites_its_callers_variable() {
     );
     assert!(broken.build("static").is_err());
     patched.build("static").unwrap();
+}
+
+#[test]
+fn a_macro_overwrites_through_a_function_and_through_its_keywords() {
+    plain(
+        "function(gather out)
+        set(${out} ${ARGN} PARENT_SCOPE)
+        endfunction()
+        macro(add_tool name)
+        cmake_parse_arguments(ARG \"\" \"\" \"DEPENDS\" ${ARGN})
+        gather(files ${ARG_UNPARSED_ARGUMENTS})
+        add_executable(${name} ${files})
+        endmacro()
+        function(add_pair name)
+        cmake_parse_arguments(ARG \"\" \"\" \"DEPENDS\" ${ARGN})
+        set(files a.c)
+        add_tool(${name} main.c)
+        add_library(${name}_core ${files})
+        add_dependencies(${name}_core ${name} ${ARG_DEPENDS})
+        endfunction()
+        add_custom_target(tables)
+        add_pair(one DEPENDS tables)",
+    )
+    .check(RULE, expect![[r#"
+        warning[leaked-variable] CMakeLists.txt:7 (static, shared)
+          the macro `add_tool` overwrites its caller's `ARG_DEPENDS`, which the caller reads afterwards
+          CMakeLists.txt:12: the caller sets `ARG_DEPENDS` to `tables` here
+          CMakeLists.txt:14: in this call of `add_tool`
+          CMakeLists.txt:19: in this call of `add_pair`
+          CMakeLists.txt:16: and then reads an empty string here
+        warning[leaked-variable] CMakeLists.txt:8 (static, shared)
+          the macro `add_tool` overwrites its caller's `files`, which the caller reads afterwards
+          CMakeLists.txt:13: the caller sets `files` to `a.c` here
+          CMakeLists.txt:14: in this call of `add_tool`
+          CMakeLists.txt:19: in this call of `add_pair`
+          CMakeLists.txt:15: and then reads `main.c` here
+          unsafe fix: call it `_add_tool_files`
+            CMakeLists.txt
+            -gather(files ${ARG_UNPARSED_ARGUMENTS})
+            -add_executable(${name} ${files})
+            +gather(_add_tool_files ${ARG_UNPARSED_ARGUMENTS})
+            +add_executable(${name} ${_add_tool_files})
+    "#]]);
 }
 
 #[test]

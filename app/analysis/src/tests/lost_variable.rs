@@ -62,6 +62,22 @@ fn an_append_changes_only_the_functions_copy() {
 }
 
 #[test]
+fn the_caller_appends_to_what_it_never_got() {
+    let script = "function(pick)\nset(libs m)\nendfunction()\npick()\nlist(APPEND libs dl)";
+    plain(&format!("{script}\n{}", expecting("libs", "m;dl"))).check(RULE, expect![[r#"
+        error[lost-variable] CMakeLists.txt:7 (static, shared)
+          `libs` is empty here, because its new value died with the function `pick`
+          CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
+          CMakeLists.txt:6: the value dies when the function `pick` ends, which is entered here
+          where it is set: ./ -> pick()
+          safe fix: hand `libs` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            -set(libs m)
+            +set(libs m PARENT_SCOPE)
+    "#]]).build("static").unwrap();
+}
+
+#[test]
 fn an_append_in_a_subdirectory_does_not_reach_the_parent() {
     let broken = plain(&format!("set(parts one)\nadd_subdirectory(two)\n{}", expecting("parts", "one;two")))
         .with("--- two/CMakeLists.txt\nlist(APPEND parts two)");

@@ -130,6 +130,37 @@ fn a_read_before_an_option_matters_only_if_that_is_on() {
 }
 
 #[test]
+fn a_name_that_another_directory_used_can_be_read_too_early_too() {
+    let late = "add_library(two ../a.c)\ntarget_link_libraries(two ${libs})\nset(libs dl)";
+    plain("add_subdirectory(one)\nadd_subdirectory(two)")
+        .with(&format!(
+            "--- one/CMakeLists.txt\nset(libs m)\nlink_libraries(${{libs}})\n--- two/CMakeLists.txt\n{late}"
+        ))
+        .check(RULE, expect![[r#"
+            warning[undefined-variable] two/CMakeLists.txt:2 (static, shared)
+              `libs` is read here before it is set
+              two/CMakeLists.txt:3: it is set to `dl` only here
+              unsafe fix: move the definition up
+                two/CMakeLists.txt
+                -target_link_libraries(two ${libs})
+                +target_link_libraries(two ${libs})
+        "#]]);
+}
+
+#[test]
+fn a_word_is_spelt_out() {
+    plain("set(KIT_MAIN_SRC_DIR src)\ninclude_directories(${KIT_MAIN_SOURCE_DIR})").check(RULE, expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:4 (static, shared)
+          nothing sets `KIT_MAIN_SOURCE_DIR`, so it is empty here
+          CMakeLists.txt:3: `KIT_MAIN_SRC_DIR` is set here
+          unsafe fix: write `KIT_MAIN_SRC_DIR`
+            CMakeLists.txt
+            -include_directories(${KIT_MAIN_SOURCE_DIR})
+            +include_directories(${KIT_MAIN_SRC_DIR})
+    "#]]);
+}
+
+#[test]
 fn a_rename_leaves_a_read_behind() {
     let base = plain("set(KIT_HEADERS include)\nadd_subdirectory(lib)")
         .with("--- lib/CMakeLists.txt\ninclude_directories(${KIT_HEADERS})");

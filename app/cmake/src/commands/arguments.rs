@@ -89,11 +89,11 @@ pub fn cmake_parse_arguments(this: &mut Evaluator, arguments: &[Value]) -> Flow 
             Takes::Many => join(&keyword.values),
         };
         let name = this.names.joined(&[prefix, b"_", &keyword.text]);
-        this.provide(name, value);
+        this.provide_keyword(name, value);
     }
     for (suffix, values) in [("_UNPARSED_ARGUMENTS", unparsed), ("_KEYWORDS_MISSING_VALUES", without_values)] {
         let name = this.names.joined(&[prefix, suffix.as_bytes()]);
-        this.provide(name, join(&values));
+        this.provide_keyword(name, join(&values));
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ pub struct Life {
     read_in: u32,
     /// The last value to have died.
     grave: Option<Box<Held>>,
-    /// The first read that found nothing, until there is a value.
+    /// An early read that found nothing, until there is a value.
     miss: Option<Box<Access>>,
     last_in_directory: Option<Value>,
 }
@@ -113,6 +113,14 @@ impl History {
         self.observations.push((name, observation));
     }
 
+    fn suspicion(&self, number: u32) -> Option<&Suspicion> {
+        self.suspicions.get(number.checked_sub(1)? as usize)
+    }
+
+    fn is_displacement(&self, number: u32) -> bool {
+        matches!(self.suspicion(number), Some(Suspicion::Displaced(_)))
+    }
+
     fn suspect(&mut self, suspicion: Suspicion) -> u32 {
         limits::hold(size_of::<Suspicion>());
         self.suspicions.push(suspicion);
@@ -185,17 +193,16 @@ impl Evaluator {
     fn examine(&mut self, name: Name, read: Access, found: bool) {
         let Some(slot) = self.variables.existing(name) else { return };
         let (binding, life) = (slot.bindings.last(), &slot.life);
-        let suspicion =
-            binding.and_then(|binding| self.history.suspicions.get(binding.suspicion.checked_sub(1)? as usize));
+        let suspicion = binding.and_then(|binding| self.history.suspicion(binding.suspicion));
         let current = || binding.and_then(|binding| self.held(binding));
         let (other, observation) = match (binding, suspicion) {
-            (None, _) => match &life.grave {
-                Some(lost) if !self.history.seen.contains(&(0, name, read.word, lost.site.place)) => {
-                    (lost.site, Observation::Loss { lost: (**lost).clone(), read, instead: None })
-                }
-                _ if life.was_bound || life.miss.is_some() => return,
-                _ => return self.slot(name).life.miss = Some(Box::new(read)),
-            },
+            (None, _) => {
+                let is_new = |lost: &&Held| !self.history.seen.contains(&(0, name, read.word, lost.site.place));
+                let lost = life.grave.as_deref().filter(is_new).cloned();
+                self.note_miss(name, read);
+                let Some(lost) = lost else { return };
+                (lost.site, Observation::Loss { lost, read, instead: None })
+            }
             (Some(kept), _) if kept.how == How::Kept => {
                 let raised = slot.bindings.iter().rev().nth(1).filter(|raised| raised.how == How::Raised);
                 let Some(lost) =
@@ -211,8 +218,13 @@ impl Evaluator {
             (_, Some(Suspicion::Stale(lost))) => {
                 (lost.site, Observation::Loss { lost: lost.clone(), read, instead: current() })
             }
-            (_, Some(Suspicion::Displaced(outer))) if outer.site.frame == read.site.frame => {
-                (outer.site, Observation::Leak { outer: outer.clone(), read, by_macro: current() })
+            (Some(binding), Some(Suspicion::Displaced(outer))) if outer.site.frame == read.site.frame => {
+                let value = binding.value.clone().unwrap_or_default();
+                if value == outer.value {
+                    return;
+                }
+                let temporary = Held { value, site: binding.site, how: binding.how, ..*outer };
+                (outer.site, Observation::Leak { outer: outer.clone(), read, by_macro: Some(temporary) })
             }
             (Some(binding), _) if self.is_from_caller(name, binding) => {
                 let Some(outer) = current().filter(|outer| !outer.value.is_empty()) else { return };
@@ -225,6 +237,15 @@ impl Evaluator {
         }
     }
 
+    /// Remembers the first read of a scope that found nothing, in case that scope sets the variable later.
+    fn note_miss(&mut self, name: Name, read: Access) {
+        let Some(life) = self.variables.existing(name).map(|slot| &slot.life) else { return };
+        let is_open = |miss: &Access| self.variables.scopes.iter().rev().take(8).any(|scope| scope.frame == miss.scope);
+        if !life.miss.as_deref().is_some_and(|miss| !life.was_bound || is_open(miss)) {
+            self.slot(name).life.miss = Some(Box::new(read));
+        }
+    }
+
     /// Called before the script sets a variable. Returns how it does, and the new binding's suspicion.
     #[inline]
     pub fn note_write(&mut self, name: Name, value: Option<&Value>, mut how: How) -> (How, u32) {
@@ -234,7 +255,6 @@ impl Evaluator {
         let (command, site, directory, scope) =
             (self.history.command, self.site, self.directory as u32, self.scope_frame());
         let in_directory = self.is_directory(scope);
-        let in_macro = matches!(self.frames[site.frame as usize].kind, FrameKind::Macro(_));
         let slot = self.slot(name);
         let (life, is_bound) = (&mut slot.life, !slot.bindings.is_empty());
         let extends = life.read_in == command;
@@ -260,7 +280,7 @@ impl Evaluator {
         match how {
             How::Set if in_directory && is_cached => self.note_hiding(name, new()),
             How::Set if in_directory && !is_bound => self.note_stand_in(name, new()),
-            How::Set if in_macro && is_bound => return (how, self.note_displacing(name, value)),
+            How::Set | How::Raised if is_bound && !extends => return (how, self.note_displacing(name, how)),
             _ => {}
         }
         (how, 0)
@@ -280,15 +300,24 @@ impl Evaluator {
         }
     }
 
-    fn note_displacing(&mut self, name: Name, value: &Value) -> u32 {
-        let (frame, depth) = (self.site.frame, self.variables.depth());
-        let Some(binding) = self.variables.existing(name).and_then(|slot| slot.bindings.last()) else { return 0 };
-        if binding.site.frame >= frame {
-            return binding.suspicion;
+    /// The suspicion of a binding that the running command is about to make, if it does so on a macro's behalf.
+    #[inline]
+    pub fn note_displacing(&mut self, name: Name, how: How) -> u32 {
+        let (mut frame, mut depth) = (self.site.frame, self.variables.depth());
+        if how == How::Raised {
+            (frame, depth) = (self.frames[self.scope_frame() as usize].site.frame, depth.saturating_sub(1));
         }
-        let is_callers = binding.depth == depth && binding.site.frame == self.frames[frame as usize].site.frame;
-        let outer = self.held(binding).filter(|outer| is_callers && outer.value != *value && !outer.value.is_empty());
-        outer.map_or(0, |outer| self.history.suspect(Suspicion::Displaced(outer)))
+        let is_macro = |frame: &u32| matches!(self.frames[*frame as usize].kind, FrameKind::Macro(_));
+        let bindings =
+            self.variables.existing(name).filter(|_| is_macro(&frame)).map_or(&[][..], |slot| &slot.bindings);
+        let Some(binding) = bindings.iter().rev().take(2).find(|binding| binding.depth == depth) else { return 0 };
+        let outwards = |frame: &u32| is_macro(frame).then(|| self.frames[*frame as usize].site.frame);
+        let is_callers = std::iter::successors(outwards(&frame), outwards).any(|frame| frame == binding.site.frame);
+        match self.held(binding).filter(|outer| is_callers && binding.suspicion == 0 && !outer.value.is_empty()) {
+            Some(outer) => self.history.suspect(Suspicion::Displaced(outer)),
+            None if self.history.is_displacement(binding.suspicion) => binding.suspicion,
+            None => 0,
+        }
     }
 
     fn note_hiding(&mut self, name: Name, plain: Held) {
@@ -319,7 +348,7 @@ impl Evaluator {
         let (site, scope, directory, in_host) = (self.site, self.scope_frame(), self.directory, self.history.in_host);
         let slot = self.slot(name);
         slot.life.optional = true;
-        let miss = slot.life.miss.take();
+        let miss = slot.life.miss.take().filter(|_| !slot.life.was_bound);
         if in_host {
             return;
         }

@@ -152,7 +152,7 @@ impl Writer<'_> {
         match observation {
             Observation::Loss { lost, read, instead } => {
                 // Starting a list afresh under a name that was used before is no loss, and is most of what is seen.
-                if self.state.history.extending.contains(&(read.site.place, name)) && instead.is_none() {
+                if self.state.history.extending.contains(&(read.site.place, name)) && instead.is_none() && lost.used {
                     return None;
                 }
                 let (lost, read) = (self.assignment(lost)?, self.read(name, read)?);

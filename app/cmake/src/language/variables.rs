@@ -256,6 +256,12 @@ impl Evaluator {
         self.bind(name, value, self.variables.depth(), (How::Implicit, 0));
     }
 
+    /// Sets or unsets a parsed keyword, which in a macro may take the place of its caller's.
+    pub fn provide_keyword(&mut self, name: Name, value: Option<Value>) {
+        let suspicion = if self.history.in_host { 0 } else { self.note_displacing(name, How::Implicit) };
+        self.bind(name, value, self.variables.depth(), (How::Implicit, suspicion));
+    }
+
     pub fn define(&mut self, name: &str, value: impl Into<Value>) {
         let name = self.name(name);
         self.provide(name, Some(value.into()));

@@ -11,6 +11,8 @@ pub(super) enum Likeness {
     Case,
     /// One word is mistyped.
     Slip,
+    /// One word is shortened or spelt out.
+    Abbreviation,
     /// One word is added or left out.
     Word,
     /// It has the prefix of another of the tree's projects.
@@ -67,6 +69,8 @@ impl<'a> Dictionary<'a> {
                     found.extend((own.len() > 2).then_some((Likeness::Project, other)));
                 } else if is_slip(own[at], word, own.len()) {
                     found.push((Likeness::Slip, other));
+                } else if own.len() > 2 && (abbreviates(own[at], word) || abbreviates(word, own[at])) {
+                    found.push((Likeness::Abbreviation, other));
                 }
             }
         }
@@ -88,6 +92,14 @@ impl<'a> Dictionary<'a> {
             _ => found.first().copied(),
         }
     }
+}
+
+/// As `SRC` does `SOURCE`.
+fn abbreviates(short: &str, long: &str) -> bool {
+    let mut letters = long.bytes();
+    matches!(short.len(), 3 | 4)
+        && short.bytes().next() == long.bytes().next()
+        && short.bytes().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
 /// Short words differ by a letter as a matter of course, as `ARM` and `ARC` do, and so do numbers.

@@ -32,7 +32,7 @@ Most names that nothing sets are a user's optional `-D`, CMake's own, or a packa
 if no script or neighbouring module could set it, and:
 
 - it differs from a variable that exists by its letter case, or by a slip within one word;
-- it is never tested, and differs from one by a whole word or by the prefix of another of the tree's projects;
+- it is never tested, and differs from one by an abbreviation, a whole word or the prefix of another of the tree's projects;
 - it is in lower case, as no setting is;
 - it is a keyword that the function's `cmake_parse_arguments` does not declare; or
 - a pull request took away its definition and left this read behind.
