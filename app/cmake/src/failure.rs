@@ -10,6 +10,7 @@ pub enum Stop {
     Break,
     Continue,
     /// With the variables to propagate.
+    #[expect(clippy::box_collection, reason = "every command returns a `Stop`, which stays two words this way")]
     Return(Box<Vec<crate::text::Value>>),
     /// Nothing more runs. The reason has been recorded.
     Halt,

@@ -211,7 +211,10 @@ impl Files {
         self.has_changed_tree |= path::in_tree(path).is_some();
         let prefix = format!("{path}/");
         let below = self.written.range_mut(prefix.clone()..).take_while(|(inner, _)| inner.starts_with(&prefix));
-        below.inspect(|_| limits::spend(limits::ELEMENT_WORK)).for_each(|(_, entry)| *entry = Written::Removed);
+        for (_, entry) in below {
+            limits::spend(limits::ELEMENT_WORK);
+            *entry = Written::Removed;
+        }
         limits::hold(path.len() + 96);
         self.written.insert(path.to_owned(), Written::Removed);
     }

@@ -115,7 +115,9 @@ fn a_macro_overwrites_through_a_function_and_through_its_keywords() {
         add_custom_target(tables)
         add_pair(one DEPENDS tables)",
     )
-    .check(RULE, expect![[r#"
+    .check(
+        RULE,
+        expect![[r#"
         warning[leaked-variable] CMakeLists.txt:7 (static, shared)
           the macro `add_tool` overwrites its caller's `ARG_DEPENDS`, which the caller reads afterwards
           CMakeLists.txt:12: the caller sets `ARG_DEPENDS` to `tables` here
@@ -134,7 +136,8 @@ fn a_macro_overwrites_through_a_function_and_through_its_keywords() {
             -add_executable(${name} ${files})
             +gather(_add_tool_files ${ARG_UNPARSED_ARGUMENTS})
             +add_executable(${name} ${_add_tool_files})
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

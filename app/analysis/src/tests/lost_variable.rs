@@ -64,7 +64,10 @@ fn an_append_changes_only_the_functions_copy() {
 #[test]
 fn the_caller_appends_to_what_it_never_got() {
     let script = "function(pick)\nset(libs m)\nendfunction()\npick()\nlist(APPEND libs dl)";
-    plain(&format!("{script}\n{}", expecting("libs", "m;dl"))).check(RULE, expect![[r#"
+    plain(&format!("{script}\n{}", expecting("libs", "m;dl")))
+        .check(
+            RULE,
+            expect![[r#"
         error[lost-variable] CMakeLists.txt:7 (static, shared)
           `libs` is empty here, because its new value died with the function `pick`
           CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
@@ -74,7 +77,10 @@ fn the_caller_appends_to_what_it_never_got() {
             CMakeLists.txt
             -set(libs m)
             +set(libs m PARENT_SCOPE)
-    "#]]).build("static").unwrap();
+    "#]],
+        )
+        .build("static")
+        .unwrap();
 }
 
 #[test]

@@ -136,7 +136,9 @@ fn a_name_that_another_directory_used_can_be_read_too_early_too() {
         .with(&format!(
             "--- one/CMakeLists.txt\nset(libs m)\nlink_libraries(${{libs}})\n--- two/CMakeLists.txt\n{late}"
         ))
-        .check(RULE, expect![[r#"
+        .check(
+            RULE,
+            expect![[r#"
             warning[undefined-variable] two/CMakeLists.txt:2 (static, shared)
               `libs` is read here before it is set
               two/CMakeLists.txt:3: it is set to `dl` only here
@@ -144,12 +146,15 @@ fn a_name_that_another_directory_used_can_be_read_too_early_too() {
                 two/CMakeLists.txt
                 -target_link_libraries(two ${libs})
                 +target_link_libraries(two ${libs})
-        "#]]);
+        "#]],
+        );
 }
 
 #[test]
 fn a_word_is_spelt_out() {
-    plain("set(KIT_MAIN_SRC_DIR src)\ninclude_directories(${KIT_MAIN_SOURCE_DIR})").check(RULE, expect![[r#"
+    plain("set(KIT_MAIN_SRC_DIR src)\ninclude_directories(${KIT_MAIN_SOURCE_DIR})").check(
+        RULE,
+        expect![[r#"
         warning[undefined-variable] CMakeLists.txt:4 (static, shared)
           nothing sets `KIT_MAIN_SOURCE_DIR`, so it is empty here
           CMakeLists.txt:3: `KIT_MAIN_SRC_DIR` is set here
@@ -157,7 +162,8 @@ fn a_word_is_spelt_out() {
             CMakeLists.txt
             -include_directories(${KIT_MAIN_SOURCE_DIR})
             +include_directories(${KIT_MAIN_SRC_DIR})
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         (b"TIMESTAMP", [out, format @ ..]) => {
             let exists = this.exists(&file)?;
-            this.set(out, exists.then(|| string::timestamp(format)).unwrap_or_default());
+            this.set(out, if exists { string::timestamp(format) } else { Default::default() });
         }
         (b"MAKE_DIRECTORY", _) => make_directory(this, operands)?,
         (b"TOUCH", _) => operands.iter().try_for_each(|name| this.files.append(&this.source_path(name), &[]))?,
@@ -137,12 +137,12 @@ fn size_option(options: &Sections<'_>, keyword: &'static str) -> Option<usize> {
 
 fn read(this: &mut Evaluator, file: &str, options: &[Value]) -> Flow<Value> {
     let (contents, options) = (this.contents(file)?, Sections::new(options, &["OFFSET", "LIMIT", "HEX"]));
-    let mut part = contents.from_offset(size_option(&options, "OFFSET").unwrap_or(0).min(contents.len()));
+    let mut part = contents.starting_at(size_option(&options, "OFFSET").unwrap_or(0).min(contents.len()));
     if !options.has("HEX") {
         part = list::replace(&part, b"\r\n", &"\n".into());
     }
     let (mut kept, rest) = match size_option(&options, "LIMIT").filter(|&limit| limit < part.len()) {
-        Some(limit) => (part.slice(0..limit), part.from_offset(limit)),
+        Some(limit) => (part.slice(0..limit), part.starting_at(limit)),
         None => (part, Value::default()),
     };
     if options.has("HEX") {

@@ -166,7 +166,7 @@ fn sort(elements: &mut [Value], options: &[Value]) -> Flow {
     let chosen = |choice: &str| options.iter().any(|option| *option == choice);
     let (by_name, any_case, natural) = (chosen("FILE_BASENAME"), chosen("INSENSITIVE"), chosen("NATURAL"));
     let key = |element: &Value| {
-        let key = element.from_offset(element.rfind_byte(b'/').filter(|_| by_name).map_or(0, |slash| slash + 1));
+        let key = element.starting_at(element.rfind_byte(b'/').filter(|_| by_name).map_or(0, |slash| slash + 1));
         if any_case { key.mapped(<[u8]>::make_ascii_lowercase) } else { key }
     };
     limits::spend(elements.len() as u64 * 10 * limits::ELEMENT_WORK);

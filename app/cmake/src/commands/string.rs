@@ -71,7 +71,7 @@ fn position(found: Option<usize>) -> Value {
 fn substring(input: &Value, start: &Value, length: &Value) -> Flow<Value> {
     let start = usize::try_from(number::leading_integer(start)).ok().filter(|&start| start <= input.len());
     match (start, number::leading_integer(length)) {
-        (Some(start), -1) => Ok(input.from_offset(start)),
+        (Some(start), -1) => Ok(input.starting_at(start)),
         (Some(start), length @ 0..) => Ok(input.slice(start..input.len().min(start.saturating_add(length as usize)))),
         _ => Err(misuse("SUBSTRING is out of range")),
     }

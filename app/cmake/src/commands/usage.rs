@@ -68,7 +68,7 @@ fn anchored(this: &mut Evaluator, items: &[Value]) -> Vec<Value> {
 }
 
 fn without_dash_d(items: &[Value]) -> Vec<Value> {
-    items.iter().map(|item| item.from_offset(if item.starts_with(b"-D") { 2 } else { 0 })).collect()
+    items.iter().map(|item| item.starting_at(if item.starts_with(b"-D") { 2 } else { 0 })).collect()
 }
 
 pub fn target_include_directories(this: &mut Evaluator, arguments: &[Value]) -> Flow {
@@ -197,7 +197,7 @@ fn definition(flag: &Value) -> Option<Value> {
     let name = flag.strip_prefix(b"-D").or(flag.strip_prefix(b"/D"))?.split(|&byte| byte == b'=').next()?;
     let is_identifier = name.first().is_some_and(|byte| !byte.is_ascii_digit())
         && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_identifier.then(|| flag.from_offset(2))
+    is_identifier.then(|| flag.starting_at(2))
 }
 
 pub fn add_definitions(this: &mut Evaluator, arguments: &[Value]) -> Flow {

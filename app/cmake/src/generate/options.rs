@@ -121,7 +121,7 @@ impl Generator<'_> {
         }
         for (option, _) in &*self.required(id, own, interface)? {
             let (before, option) = match option.strip_prefix(b"LINKER:") {
-                Some(rest) => (&b"-Wl,"[..], option.from_offset(option.len() - rest.len())),
+                Some(rest) => (&b"-Wl,"[..], option.starting_at(option.len() - rest.len())),
                 None => (&b""[..], option.clone()),
             };
             match option.strip_prefix(b"SHELL:") {

@@ -81,7 +81,7 @@ impl Generator<'_> {
         let mut edges = Vec::new();
         for (entry, site) in self.entries(id, property, head)? {
             let marks = entry.iter().take_while(|&&byte| byte <= genex::WHOLE_ARCHIVE).count();
-            let (name, has) = (entry.from_offset(marks), |mark| entry[..marks].contains(&mark));
+            let (name, has) = (entry.starting_at(marks), |mark| entry[..marks].contains(&mark));
             let target = self.resolve(directory, &name);
             let [link_only, compile_only, whole_archive] =
                 [genex::LINK_ONLY, genex::COMPILE_ONLY, genex::WHOLE_ARCHIVE].map(has);

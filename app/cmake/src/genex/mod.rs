@@ -68,7 +68,7 @@ pub fn strip(text: &Value) -> Value {
         out.push(&text.slice(copied..range.start));
         copied = range.end;
     }
-    out.push(&text.from_offset(copied));
+    out.push(&text.starting_at(copied));
     Value::list(&list::split(&out.finish()))
 }
 
@@ -91,14 +91,14 @@ impl Generator<'_> {
             self.expression(&inside, context).map(|value| out.push_or(&value, inside.origin()))
         });
         self.depth -= 1;
-        out.push(&text.from_offset(copied));
+        out.push(&text.starting_at(copied));
         outcome.map(|()| out.finish())
     }
 
     /// What stands between `$<` and `>`.
     fn expression(&mut self, inside: &Value, context: Context) -> Flow<Value> {
         let name = split(inside, b':').next().unwrap_or_default().1;
-        let content = (name.len() < inside.len()).then(|| inside.from_offset(name.len() + 1));
+        let content = (name.len() < inside.len()).then(|| inside.starting_at(name.len() + 1));
         let name = self.evaluate(&name, context)?;
         let name = name.text();
         if let Some(value) =

@@ -141,7 +141,7 @@ pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
         builder.push_bytes(new);
         start = at + old.len();
     }
-    builder.push(&text.from_offset(start));
+    builder.push(&text.starting_at(start));
     builder.finish()
 }
 

@@ -165,7 +165,7 @@ pub fn substitute(text: &Value, matches: &[Groups], replacement: &[u8]) -> Resul
             }
         }
     }
-    out.push(&text.from_offset(copied));
+    out.push(&text.starting_at(copied));
     Ok(out.finish())
 }
 

@@ -174,7 +174,7 @@ impl Value {
         Self { buffer: self.buffer.clone(), start: self.start + range.start as u32, end: self.start + range.end as u32 }
     }
 
-    pub fn from_offset(&self, start: usize) -> Self {
+    pub fn starting_at(&self, start: usize) -> Self {
         self.slice(start..self.len())
     }
 

@@ -99,9 +99,11 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
     let (reason, advice) = match fault {
         Fault::ReadBack => (format!("`PARENT_SCOPE` gave its new value only to {holder}"), "Set it in this scope too."),
         Fault::NotHandedUp => (format!("its new value died with {holder}"), "Hand it up with `PARENT_SCOPE`."),
-        Fault::OutOfReach => (format!("its value reaches {holder} and no further"), "Export it from there."),
+        Fault::OutOfReach => {
+            (format!("its value reaches {holder} and no further"), "Export it from the directory where it dies.")
+        }
         Fault::Elsewhere | Fault::Namesake => {
-            (format!("its value died with {holder}"), "Export it from there, or set it here.")
+            (format!("its value died with {holder}"), "Export it from that directory, or set it here.")
         }
     };
     let outermost = story.build.outermost(read.call);
@@ -110,8 +112,13 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
     let first_word = source.call_at(written.start as usize).and_then(|call| call.words.first());
     let target =
         first_word.map(|word| word.unquoted()).filter(|name| story.model.find(name).is_some()).unwrap_or_default();
+    let is_beside = |call: CallId| {
+        story.model[call].caller == story.model[read.call].caller && story.file(call) == story.file(read.call)
+    };
+    let stops = story.model.errors.iter().filter_map(|error| error.call).any(is_beside);
     let outcome = match (read.is_test, target) {
-        (true, _) => "The condition goes the other way".to_owned(),
+        _ if stops => "CMake stops for want of it".to_owned(),
+        (true, _) => format!("With {}, this condition would go the other way", shown(&loss.lost.value)),
         (false, "") => format!("This command does not get {}", shown(&loss.lost.value)),
         (false, target) => format!("`{target}` does not get {}", shown(&loss.lost.value)),
     };
