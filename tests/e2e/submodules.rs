@@ -53,6 +53,7 @@ async fn a_public_llvm_is_mounted_at_its_pin_and_a_bump_answers_for_what_it_brea
     let bump = project.open("Bump LLVM", &[pin(&renamed)]).await;
     let unpushed = project.open("Bump LLVM", &[pin(&"1".repeat(40))]).await;
     world.settle().await;
+    assert_eq!(bump.check().unwrap().title, "1 error", "what is wrong inside LLVM is not for this project");
     assert_has(&bump.said()[0], "`compiler` links `LLVMAnalysis`, which is no target");
     assert_eq!(conclusion(&unpushed), "failure");
     assert_has(&unpushed.check().unwrap().summary, "`llvm/llvm-project` has no commit 1111");
@@ -98,5 +99,23 @@ async fn a_submodule_on_another_host_is_left_alone() {
     let (found, summary) = misspell(&world, &project(&world, "acme/compiler", &url, &world.repo.tip("main"))).await;
     assert!(!found && summary.contains("no repository on this GitHub host"), "{summary}");
     assert!(elsewhere.state().requests.is_empty());
+    world.end().await;
+}
+
+#[tokio::test]
+async fn of_a_thousand_submodules_twenty_are_looked_for_and_llvm_is_one() {
+    let world = World::new().await;
+    let project = project(&world, "acme/compiler", "../llvm-project", &world.repo.tip("main"));
+    let section = |n| format!("[submodule \"{n}\"]\npath = more/{n}\nurl = ../absent-{n}\n");
+    let first = (0..1_000).map(section).collect::<String>() + "[submodule \"llvm\"]";
+    let pins = (0..1_000).map(|n| Edit::Pin(format!("more/{n}"), "1".repeat(40)));
+    let edits = pins.chain([Edit::replace(".gitmodules", "[submodule \"llvm\"]", &first)]);
+    project.push("main", &edits.collect::<Vec<_>>()).await;
+    world.settle().await;
+    world.github.state().requests.clear();
+
+    let (found, summary) = misspell(&world, &project).await;
+    assert!(found && !summary.contains("was not fetched"), "{summary}");
+    assert_eq!(world.github.state().requests.iter().filter(|it| it.contains("/absent-")).count(), 19);
     world.end().await;
 }

@@ -12,7 +12,7 @@ use super::{Attempt, fetch};
 use crate::server::github::{Remote, Sha};
 
 /// Each costs a request to GitHub in every analysis, and a clone.
-const MOST_REPOSITORIES: usize = 20;
+const MOST: usize = 20;
 
 /// A submodule as one commit has it.
 #[derive(Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Pin {
     path: String,
     url: String,
     commit: Sha,
+    /// It stands for all that are past the limit.
+    is_excess: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,11 +36,11 @@ impl Attempt<'_> {
     pub(super) async fn submodules(&mut self, remote: &Remote, commits: Vec<Sha>) -> Result<Vec<Submodule>> {
         let (mut sources, mut submodules) = (BTreeMap::new(), Vec::new());
         for pin in self.ask::<Vec<Pin>>(Any::Pins(commits)).await? {
-            if !sources.contains_key(&pin.url) && sources.len() < MOST_REPOSITORIES {
+            if !sources.contains_key(&pin.url) && !pin.is_excess {
                 sources.insert(pin.url.clone(), self.source(remote, &pin.url).await?);
             }
-            let clone = match sources.get(&pin.url) {
-                None => Err(format!("there are more than {MOST_REPOSITORIES} submodules")),
+            let clone = match sources.get(&pin.url).filter(|_| !pin.is_excess) {
+                None => Err(format!("there are more than {MOST} submodules")),
                 Some(Err(why)) => Err((*why).to_owned()),
                 Some(Ok((inner, clone))) if fetch::has(clone, &pin.commit) || inner.has(&pin.commit).await? => {
                     self.fetch(inner, clone, vec![pin.commit.clone()]).await.map(|()| Ok(clone.clone()))?
@@ -66,12 +68,13 @@ impl Attempt<'_> {
 pub fn pins(clone: &Path, commits: &[Sha]) -> cmedic_tree::Result<Vec<Pin>> {
     let (repository, mut pins) = (Repository::open(clone)?, Vec::new());
     for owner in commits {
-        for it in repository.tree(owner.as_str())?.declared_submodules()? {
-            let commit = it.commit.and_then(|commit| Sha::try_from(commit).ok());
-            pins.extend(commit.map(|commit| Pin { owner: owner.clone(), path: it.path, url: it.url, commit }));
-        }
+        let mut declared = repository.tree(owner.as_str())?.declared_submodules()?;
+        declared.sort_by_key(|it| !it.path.to_lowercase().contains("llvm"));
+        let pinned = declared.into_iter().filter_map(|it| Some((it.path, it.url, Sha::try_from(it.commit?).ok()?)));
+        let pin =
+            |(index, (path, url, commit))| Pin { owner: owner.clone(), path, url, commit, is_excess: index == MOST };
+        pins.extend(pinned.take(MOST + 1).enumerate().map(pin));
     }
-    pins.sort_by_key(|pin| !pin.path.to_lowercase().contains("llvm"));
     Ok(pins)
 }
 
