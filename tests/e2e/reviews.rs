@@ -237,6 +237,10 @@ async fn each_of_the_three_faults_is_explained_and_fixed() {
         for part in [&format!("`{rule}`"), "Configurations: ", "```diff\n", &format!("--rule {rule}`")] {
             assert_has(summary, part);
         }
+        let inferred = summary.contains("let a build confirm it");
+        for thread in pull.state().threads.iter().filter(|thread| thread.body.contains("```suggestion")) {
+            assert_eq!(thread.body.contains("let a build confirm it"), inferred, "{}", thread.body);
+        }
         assert!(!has_picture || summary.contains("```mermaid\nflowchart"), "{summary}");
         assert_has(&world.command(&pull, MAINTAINER, "/cmedic fix").await, "Committed the fix");
         assert_has(&pull.check().unwrap().title, "No new findings");

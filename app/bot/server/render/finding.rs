@@ -60,11 +60,15 @@ pub fn evidence(finding: &Finding) -> String {
     text + "\n" + &diagram(&finding.chains).map(|picture| picture + "\n").unwrap_or_default()
 }
 
-pub fn patch(finding: &Finding) -> String {
+/// What the fix does, and how far it can be trusted.
+pub fn remedy(finding: &Finding) -> String {
     let Some(fix) = &finding.fix else { return String::new() };
     let caveat = if fix.safe { "" } else { " It rests on a reading of the C++, so let a build confirm it." };
-    let text =
-        format!("**Fix:** {}. Checked in every configuration.{caveat}\n\n", prose(fix.title.trim_end_matches('.')));
+    format!("**Fix:** {}. Checked in every configuration.{caveat}\n\n", prose(fix.title.trim_end_matches('.')))
+}
+
+pub fn patch(finding: &Finding) -> String {
+    let (Some(fix), text) = (&finding.fix, remedy(finding)) else { return String::new() };
     match (fix.patch.len() > LONGEST_PATCH, fix.patch.lines().count() > 40) {
         (true, _) => text + "The patch is too long to show here; the command below prints it with `--format diff`.\n\n",
         (_, true) => text + &details("The patch", &block("diff", &fix.patch)),

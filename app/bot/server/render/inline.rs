@@ -70,7 +70,10 @@ impl Story<'_> {
         let gist = Marker::finding(&it.fingerprint).above(&finding::gist(it));
         if let Some(new) = it.fix.as_ref().and_then(|fix| suggestion(&fix.replacements, patches)) {
             let start_line = Some(new.first_line).filter(|first| *first < new.last_line);
-            let body = gist + &block("suggestion", &new.text);
+            let is_here = new.path == it.location.path && (new.first_line..=new.last_line).contains(&it.location.line);
+            let place =
+                if is_here { String::new() } else { format!("That is at {}.\n\n", finding::place(&it.location)) };
+            let body = gist + &place + &finding::remedy(it) + &block("suggestion", &new.text);
             return Some(ReviewComment { path: new.path, start_line, line: new.last_line, body });
         }
         let (path, line) = (it.location.path.clone(), it.location.line);

@@ -23,13 +23,12 @@ declare_mlir_python_extension(MLIRPythonExtension.AsyncVersion
     ]
 }
 
-/// The change is in MLIR, and what breaks is flang.
+/// MLIR stops exporting its TableGen, and flang makes do with one that a cross build cannot run.
 pub fn lost_variable() -> Vec<Edit> {
-    vec![Edit::replace(
-        "mlir/CMakeLists.txt",
-        "set(MLIR_TABLEGEN_EXE \"${MLIR_TABLEGEN_EXE}\" CACHE INTERNAL \"\")\n",
-        "",
-    )]
+    let export = "set(MLIR_TABLEGEN_EXE \"${MLIR_TABLEGEN_EXE}\" CACHE INTERNAL \"\")\n";
+    let next = "  set(MLIR_TABLEGEN_OUTPUT_DIR ";
+    let stand_in = format!("  set(MLIR_TABLEGEN_EXE $<TARGET_FILE:mlir-tblgen>)\n{next}");
+    vec![Edit::replace("mlir/CMakeLists.txt", export, ""), Edit::replace("flang/CMakeLists.txt", next, &stand_in)]
 }
 
 pub fn duplicate_runtime() -> Vec<Edit> {
