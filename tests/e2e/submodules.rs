@@ -53,7 +53,7 @@ async fn a_public_llvm_is_mounted_at_its_pin_and_a_bump_answers_for_what_it_brea
     let bump = project.open("Bump LLVM", &[pin(&renamed)]).await;
     let unpushed = project.open("Bump LLVM", &[pin(&"1".repeat(40))]).await;
     world.settle().await;
-    assert_eq!(bump.check().unwrap().title, "1 error", "what is wrong inside LLVM is not for this project");
+    assert!(!bump.said()[0].contains("llvm-size"), "its unused link is LLVM's own affair");
     assert_has(&bump.said()[0], "`compiler` links `LLVMAnalysis`, which is no target");
     assert_eq!(conclusion(&unpushed), "failure");
     assert_has(&unpushed.check().unwrap().summary, "`llvm/llvm-project` has no commit 1111");
