@@ -7,7 +7,7 @@ use cmedic_tree::Tree;
 use rustc_hash::FxHashSet;
 
 use crate::analyzer::Analyzer;
-use crate::causes::{self, Cause};
+use crate::causes::{self, Authorship, Cause};
 use crate::config::{ConfigFile, Configuration, Overrides, Policy};
 use crate::effect::Effect;
 use crate::error::Error;
@@ -42,7 +42,7 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
         if needs_models {
             before.outcomes()?;
         }
-        running.iter().try_for_each(|rule| before.check(rule).map(drop))?;
+        before.check_all(&running)?;
         analysis.after.follow(before, analysis.landing.changed.clone());
     }
     let mut report = Report::default();
@@ -52,6 +52,7 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
     }
 
     clock.start(Stage::Rules);
+    analysis.after.check_all(&running)?;
     let causes = analysis.causes()?;
     report.findings = analysis.findings(&causes)?;
     report.fixed = analysis.fixed()?;
@@ -204,7 +205,7 @@ impl<'a> Analysis<'a> {
             let severity = self.severity(rule);
             let Some(before) = &mut self.before else { break };
             let effects = compare::fixed_effects(rule, before, &mut self.after)?;
-            causes.extend(causes::group(rule, severity, effects, &mut |_| Ok(0))?);
+            causes.extend(causes::group(rule, severity, effects, &mut |_| Ok(Authorship::Untouched))?);
         }
         let order = self.before.as_ref().map(names).unwrap_or_default();
         Ok(self.shown(causes).iter().map(|cause| cause.to_finding(&order)).collect())

@@ -20,14 +20,20 @@ pub struct Cause {
     pub effects: Vec<Effect>,
 }
 
-/// How much a place is the change's to answer for. The highest is the best to point at.
-pub(crate) type Authorship<'a> = &'a mut dyn FnMut(&Location) -> Result<u8, Error>;
+/// How much a place is the change's to answer for. The last is the best to point at.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Authorship {
+    InSubmodule,
+    Untouched,
+    TouchedLine,
+    WroteWord,
+}
 
 pub(crate) fn group(
     rule: &'static Rule,
     severity: Severity,
     effects: Vec<Effect>,
-    authorship: Authorship,
+    authorship: &mut dyn FnMut(&Location) -> Result<Authorship, Error>,
 ) -> Result<Vec<Cause>, Error> {
     let mut groups: BTreeMap<String, Vec<Effect>> = BTreeMap::new();
     for effect in effects {
@@ -39,7 +45,10 @@ pub(crate) fn group(
         for (index, effect) in effects.iter().enumerate() {
             for (order, place) in [&effect.location].into_iter().chain(&effect.suspects).enumerate() {
                 let weight = Reverse(effect.at_most.unwrap_or(Severity::Error));
-                candidates.push((Reverse(authorship(place)?), weight, order, effect.rank, index, place));
+                let authorship = authorship(place)?;
+                if order == 0 || authorship > Authorship::Untouched {
+                    candidates.push((Reverse(authorship), weight, order, effect.rank, index, place));
+                }
             }
         }
         let Some((.., index, place)) = candidates.into_iter().min() else { continue };

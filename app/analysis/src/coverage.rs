@@ -89,10 +89,10 @@ fn lost(before: &mut Survey, after: &mut Survey) -> Result<Vec<Gap>, Error> {
 /// The `changed` CMake files that no build ran, and the changed C and C++ files that no build compiles or includes.
 pub(crate) fn unreached(rules: &[&Rule], survey: &mut Survey, changed: &[String]) -> Result<Vec<Unreached>, Error> {
     let files = survey.files().clone();
-    let is_read = |path: &str| rules.iter().any(|rule| rule.family == Family::Graph && (rule.reads)(path));
+    let is_indexed = rules.iter().any(|rule| rule.needs_index());
     let mut left = FxHashSet::default();
     for path in changed.iter().filter(|path| !files.policy.ignores(path) && !files.tree.is_mounted(path)) {
-        let is_code = is_cxx_source(path) || (is_header(path) && is_read(path));
+        let is_code = is_cxx_source(path) || (is_header(path) && is_indexed);
         if (is_cmake_file(path) || is_code) && files.tree.is_file(path)? && !is_test_input(&files.tree, path)? {
             left.insert(path.as_str());
         }

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use cmedic_tree::{Merge, Tree};
 use rustc_hash::FxHashMap;
 
+use crate::causes::Authorship;
 use crate::error::Error;
 use crate::finding::{Finding, Location};
 use crate::patch::{Edit, LineMap};
@@ -46,23 +47,21 @@ impl Landing {
         Ok(Self { before, after, head: head.clone(), changed, conflicts, to_before, to_head })
     }
 
-    /// 3 if the change wrote the word at this place, 2 if it only touched its line, else 1, or 0 in a submodule.
-    pub fn authorship(&mut self, place: &Location) -> Result<u8, Error> {
+    pub fn authorship(&mut self, place: &Location) -> Result<Authorship, Error> {
         if self.after.is_mounted(&place.path) {
-            return Ok(0);
+            return Ok(Authorship::InSubmodule);
         }
         let Some(before) = self.before.as_ref().filter(|_| self.changed.binary_search(&place.path).is_ok()) else {
-            return Ok(1);
+            return Ok(Authorship::Untouched);
         };
-        let Some(file) = versions(&mut self.to_before, &self.after, before, &place.path)? else { return Ok(1) };
-        let Err(lines) = file.lines.line(place.line) else { return Ok(1) };
+        let Some(file) = versions(&mut self.to_before, &self.after, before, &place.path)? else {
+            return Ok(Authorship::Untouched);
+        };
+        let Err(lines) = file.lines.line(place.line) else { return Ok(Authorship::Untouched) };
         let replaced = &file.other.text()[file.other.line(lines.start).start..file.other.line(lines.end).start];
         let word = file.after.text().get(place.bytes()).unwrap_or_default();
-        Ok(if replaced.fields_with(|c| c.is_whitespace() || c == '(' || c == ')').any(|old| old == word) {
-            2
-        } else {
-            3
-        })
+        let was_there = replaced.fields_with(|c| c.is_whitespace() || c == '(' || c == ')').any(|old| old == word);
+        Ok(if was_there { Authorship::TouchedLine } else { Authorship::WroteWord })
     }
 
     /// Moves a finding's locations to the head's lines.

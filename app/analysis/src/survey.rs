@@ -14,6 +14,7 @@ use crate::builds::Keep;
 use crate::config::{Configuration, Policy};
 use crate::effect::Effect;
 use crate::error::Error;
+use crate::needs::Needs;
 use crate::report::{ConfigurationReport, Gap};
 use crate::rules::{Family, Rule};
 use crate::snapshot::{Build, Snapshot};
@@ -115,6 +116,23 @@ impl Survey {
         let outcomes = snapshot.builds.iter().map(|build| outcome(&snapshot, build)).collect::<Result<_, _>>()?;
         self.grown = true;
         Ok(self.record.builds.insert(Arc::new(outcomes)).clone())
+    }
+
+    /// Checks several rules. Indexing the C++ does not fill the cores, so the rules that need none of it run meanwhile.
+    pub fn check_all(&mut self, rules: &[&Rule]) -> Result<(), Error> {
+        let (late, early): (Vec<&Rule>, Vec<&Rule>) = rules.iter().partition(|rule| rule.needs_index());
+        let mut indexed = None;
+        for rule in &late {
+            if !self.record.rules.contains_key(rule.id) && self.unchanged(rule)?.is_none() {
+                indexed = Some(self.snapshot(Family::Graph));
+            }
+        }
+        let (index, checked) = rayon::join(
+            || indexed.as_deref().map(Needs::of).transpose(),
+            || early.iter().try_for_each(|rule| self.check(rule).map(drop)),
+        );
+        index.and(checked)?;
+        late.iter().try_for_each(|rule| self.check(rule).map(drop))
     }
 
     pub fn check(&mut self, rule: &Rule) -> Result<Arc<Checked>, Error> {

@@ -88,18 +88,24 @@ impl Tree {
 
     /// The path of every file under a directory, at any depth. Links to directories are not followed.
     pub fn files_under(&self, directory: &str) -> Result<Vec<String>> {
+        self.files_named(directory, |_| true)
+    }
+
+    /// The same for just the files whose own name is wanted.
+    pub fn files_named(&self, directory: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let Some(Node::Directory(start)) = self.find(directory)? else { return Ok(Vec::new()) };
         let (mut files, mut visited) = (Vec::new(), 0);
-        let mut pending = vec![(directory.to_owned(), 0)];
-        while let Some((directory, depth)) = pending.pop() {
-            for (name, kind) in self.list(&directory)? {
+        let mut pending = vec![(directory.to_owned(), start, 0)];
+        while let Some((path, directory, depth)) = pending.pop() {
+            for (name, node) in directory.entries()? {
                 visited += 1;
                 if visited > MAX_WALKED_ENTRIES || depth > MAX_DEPTH {
                     return Err(Error::TreeTooLarge);
                 }
-                match kind {
-                    Kind::File => files.push(path::child(&directory, name)),
-                    Kind::Directory => pending.push((path::child(&directory, name), depth + 1)),
-                    Kind::Submodule => {}
+                match node {
+                    Node::File(_) | Node::Link(_) if is_wanted(name) => files.push(path::child(&path, name)),
+                    Node::Directory(inner) => pending.push((path::child(&path, name), inner, depth + 1)),
+                    _ => {}
                 }
             }
         }

@@ -29,8 +29,8 @@ pub struct Starter {
 
 /// `overrides` become the file's `[defaults]`.
 pub fn starter(analyzer: &Analyzer, tree: &Tree, overrides: &Overrides) -> Result<Starter, Error> {
-    let mut files = tree.files_under("")?;
-    files.retain(|file| is_cmake_file(file) && !tree.is_mounted(file));
+    let mut files = tree.files_named("", is_cmake_file)?;
+    files.retain(|file| !tree.is_mounted(file));
     let text = text(tree, overrides, &files)?;
     let snapshot = analyzer.snapshot(&tree.with_edits([(PATH, Some(&text))])?, &Overrides::default())?;
     let read: BTreeSet<&str> = snapshot.builds.iter().flat_map(|build| build.model.inputs.files_read()).collect();

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use cmedic_cmake::model::{Link, TargetId};
+use cmedic_tree::path;
 
 use super::binaries::Binaries;
 use super::words::written;
@@ -180,6 +181,19 @@ impl Lists<'_> {
         Ok(votes.into_iter().map(|(style, [a, b, ..])| (style, a + b > 0)).collect())
     }
 
+    /// Whether a script, or that of a directory above it, gives the variable a value, which a `set` would throw away.
+    fn may_have_value(&self, script: &str, variable: &str) -> Result<bool, Error> {
+        let above = script.match_indices('/').map(|(slash, _)| &script[..slash]).chain([""]);
+        for script in above.map(|directory| path::child(directory, "CMakeLists.txt")).chain([script.to_owned()]) {
+            let source = self.snapshot.source(&script)?;
+            let writers = source.calls().iter().filter(|call| matches!(&*call.name, "set" | "list"));
+            if writers.filter_map(|call| call.words.get(call.leading_words() - 1)).any(|word| word.text == variable) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Writes the link in a style, in the command at `call` or else in one that it finds or adds.
     fn write(&self, style: &Style, call: Option<u32>) -> Result<Option<Addition>, Error> {
         let (model, declared) = (&self.build.model, self.build.declaration(self.target).span);
@@ -201,13 +215,13 @@ impl Lists<'_> {
         let change = match (call.or(found.map(|call| call.span.start as u32)), style.form.clone()) {
             (Some(call), _) => Change::AddWord { call, keywords, word: word.clone() },
             (None, Form::Declaration) => return Ok(None),
-            (None, Form::Variable(variable)) => Change::AddCall {
-                beside,
-                after: false,
-                command: "set".into(),
-                leading: vec![variable],
-                word: word.clone(),
-            },
+            (None, Form::Variable(variable)) => {
+                let (command, leading) = match self.may_have_value(source.path(), &variable)? {
+                    true => ("list".into(), vec!["APPEND".into(), variable]),
+                    false => ("set".into(), vec![variable]),
+                };
+                Change::AddCall { beside, after: false, command, leading, word: word.clone() }
+            }
             (None, Form::Command(command)) => {
                 let leading = [name.to_owned()].into_iter().chain(keywords).collect();
                 Change::AddCall { beside, after: true, command, leading, word: word.clone() }

@@ -89,6 +89,10 @@ impl Rule {
         fix: prepared,
     };
 
+    pub(crate) fn needs_index(&self) -> bool {
+        self.family == Family::Graph && (self.reads)("source.cpp")
+    }
+
     /// The rule's page of the manual, in Markdown.
     pub fn page(&self) -> String {
         let Self { id, summary, severity, explanation, .. } = self;

@@ -15,7 +15,7 @@ use crate::finding::Location;
 use crate::links::{self, Draft};
 use crate::patch::Edit;
 use crate::snapshot::{Build, Snapshot};
-use crate::source::{Call, is_cmake_file};
+use crate::source::{Call, Source, is_cmake_file};
 use crate::{guards, spelling};
 
 pub static RULE: Rule = Rule {
@@ -112,7 +112,7 @@ fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Resul
     let is_whole = model.incomplete.is_empty();
     let elsewhere =
         snapshot.builds.iter().any(|other| other.model.find(name).is_some_and(|id| !other.model[id].imported));
-    if elsewhere || Declarations::of(snapshot)?.0.contains_key(name) {
+    if elsewhere || declaration(snapshot, name)?.is_some() {
         return Ok(is_whole.then_some(Verdict::Absent));
     }
     let suits = |id: TargetId| !is_link || !matches!(model[id].kind, TargetKind::Utility | TargetKind::Executable);
@@ -194,7 +194,7 @@ fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
     let in_other = snapshot.builds.iter().find_map(|build| Some((build, build.model.find(name)?)));
     let declared = match in_other {
         Some((build, id)) => Some(snapshot.locate(&build.model, build.declaration(id).span)?),
-        None => Declarations::of(snapshot)?.0.get(name).cloned(),
+        None => declaration(snapshot, name)?,
     };
     let Some(declared) = declared else { return Ok(()) };
     let failing = effect.configurations.first().and_then(|name| snapshot.build(name));
@@ -230,24 +230,20 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     Ok(proposals)
 }
 
-/// The names that the tree's CMake files declare in so many words, whether or not any configuration runs them.
-struct Declarations(BTreeMap<String, Location>);
+/// The tree's CMake files, whether or not any configuration runs them.
+struct Scripts(Vec<Arc<Source>>);
 
-impl Declarations {
-    fn of(snapshot: &Snapshot) -> Result<Arc<Self>, Error> {
-        snapshot.memo.get(|| {
-            let mut files = snapshot.tree.files_under("")?;
-            files.retain(|file| is_cmake_file(file));
-            let in_file = |file: &String| {
-                let source = snapshot.source(file)?;
-                let named =
-                    |call: &Call| Some((call.words.first()?.unquoted().to_owned(), source.locate(call.span.clone())));
-                Ok(source.calls().iter().filter(|call| declares(call)).filter_map(named).collect())
-            };
-            let found: Vec<Vec<_>> = files.par_iter().map(in_file).collect::<Result<_, Error>>()?;
-            Ok(Self(found.into_iter().flatten().rev().collect()))
-        })
-    }
+/// Where a script declares a target of this name in so many words.
+fn declaration(snapshot: &Snapshot, name: &str) -> Result<Option<Location>, Error> {
+    let scripts = snapshot.memo.get(|| {
+        let files = snapshot.tree.files_named("", is_cmake_file)?;
+        Ok(Scripts(files.par_iter().map(|file| snapshot.source(file)).collect::<Result<_, _>>()?))
+    })?;
+    let finder = memchr::memmem::Finder::new(name);
+    Ok(scripts.0.iter().filter(|source| finder.find(source.text()).is_some()).find_map(|source| {
+        let names = |call: &&Call| call.words.first().is_some_and(|word| word.unquoted() == name) && declares(call);
+        Some(source.locate(source.calls().iter().find(names)?.span.clone()))
+    }))
 }
 
 fn declares(call: &Call) -> bool {

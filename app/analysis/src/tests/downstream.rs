@@ -65,3 +65,13 @@ fn moving_the_submodule_shows_what_that_breaks_in_the_project() {
     "#]],
     );
 }
+
+#[test]
+fn a_fault_of_the_submodule_is_not_put_down_to_the_link_that_leads_to_it() {
+    let library =
+        "add_library(Raw STATIC ../Empty.cpp)\ntarget_link_libraries(Raw PUBLIC LLVMParser)\nadd_component(LLVMPasses";
+    let llvm = project().edit(LIBRARIES, "add_component(LLVMPasses", library);
+    on_top_of(&llvm, "Raw").check(RULES, expect![""]);
+    let findings = on_top_of(&llvm, "Raw").analyze(Some(&on_top_of(&llvm, "")), RULES).findings;
+    assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.location.to_string())), ["CMakeLists.txt:5"]);
+}

@@ -210,3 +210,21 @@ fn an_archive_that_a_shared_library_passes_on_is_supplied_by_it() {
     project.check(RULE, expect![""]);
     project.build("static").unwrap();
 }
+
+#[test]
+fn a_patch_keeps_the_components_that_a_directory_inherits() {
+    let patched = |inherited: &str| {
+        let tool =
+            format!("set(LLVM_LINK_COMPONENTS {inherited})\nadd_subdirectory(inner)\nset(LLVM_LINK_COMPONENTS\n");
+        let inner = "--- llvm/tools/opt/inner/CMakeLists.txt\nadd_tool(inner ../opt.cpp LINK_LIBS LLVMParser)";
+        let project = project().edit(TOOL, "set(LLVM_LINK_COMPONENTS\n", &tool);
+        let project = project.with(inner);
+        let report = project.analyze(None, RULE);
+        String::from_utf8(crate::combine(&project.0, &report.findings[0].fix).unwrap().files.remove(0).1).unwrap()
+    };
+    assert_eq!(
+        patched("Passes Support"),
+        "list(APPEND LLVM_LINK_COMPONENTS\n  Parser\n  )\n\nadd_tool(inner ../opt.cpp)\n"
+    );
+    assert_eq!(patched("Parser Passes Support"), "add_tool(inner ../opt.cpp)\n");
+}

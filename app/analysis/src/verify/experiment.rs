@@ -123,6 +123,7 @@ impl Observed {
         mut base: Option<&mut Survey>,
         changed: &[String],
     ) -> Result<(), Error> {
+        patched.check_all(rules)?;
         for rule in rules {
             let mut new = compare::new_effects(rule, &patched.check(rule)?.effects, head, changed)?;
             if let Some(base) = base.as_deref_mut() {

@@ -1,7 +1,7 @@
 //! The patches of `duplicate-runtime`: a raw name becomes a component or goes into its wrapper, and a plugin leaves to
 //! its host what the host has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cmedic_cmake::model::TargetId;
 
@@ -54,6 +54,11 @@ fn move_links(
     let (mut edits, mut moved, mut keeper) = (Vec::new(), Vec::new(), "");
     for (word, (processes, route)) in words {
         let name = |id: TargetId| &*processes.build.model[id].name;
+        keeper = name(route.keeper);
+        edits.push(Edit::remove_word(word));
+        if choice == 0 && is_linked_twice(snapshot, name(route.owner), name(route.entry)) {
+            continue;
+        }
         let source = snapshot.source(&word.path)?;
         let Some(call) = source.call_at(word.start as usize) else { return Ok(None) };
         let list = call.keywords_over(call.words.partition_point(|other| other.span.start < word.start as usize));
@@ -62,12 +67,24 @@ fn move_links(
         let mut additions =
             additions.into_iter().filter(|addition| !addition.plain && !is_same_list(&addition.edit.change));
         let Some(addition) = additions.nth(choice) else { return Ok(None) };
-        edits.extend([Edit::remove_word(word), addition.edit]);
+        edits.push(addition.edit);
         moved.push(name(route.entry));
-        keeper = name(route.keeper);
     }
-    let title = format!("move {} to the list that gives way to `{keeper}`", quoted_list(&moved));
+    let title = match moved.is_empty() {
+        true => format!("leave the library to the list that gives way to `{keeper}`"),
+        false => format!("move {} to the list that gives way to `{keeper}`", quoted_list(&moved)),
+    };
     Ok(Some(Proposal { title, safe: true, edits, links: Vec::new() }))
+}
+
+/// Whether a second word gives the target this library in every build but one, which then is the dylib's.
+fn is_linked_twice(snapshot: &Snapshot, target: &str, library: &str) -> bool {
+    let counts = snapshot.sound_builds().filter_map(|build| {
+        let links = build.model[build.model.find(target)?].links.iter().filter(|link| &*link.name == library);
+        Some(links.map(|link| link.word).collect::<BTreeSet<_>>().len())
+    });
+    let (twice, once): (Vec<usize>, Vec<usize>) = counts.partition(|&words| words > 1);
+    !twice.is_empty() && once.len() == 1
 }
 
 /// Unsafe, because a host that links statically exports only the objects that it uses itself.
