@@ -160,7 +160,8 @@ impl Evaluator {
         }
         let may_be_ours =
             matches!(failure.kind, ProblemKind::Message | ProblemKind::BadArguments | ProblemKind::MissingFile);
-        if may_be_ours && (self.guessing || self.branch_guessed) {
+        let is_about_package = failure.kind == ProblemKind::Message && self.host.is_blamed_in(&failure.message);
+        if may_be_ours && (self.guessing || self.branch_guessed || is_about_package) {
             failure.kind = ProblemKind::Unsupported;
             failure.message = format!("on the host that we assume, which may not be yours: {}", failure.message);
         }

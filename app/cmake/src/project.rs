@@ -121,6 +121,8 @@ impl Target {
 pub struct CustomCommand {
     pub site: Site,
     pub directory: usize,
+    /// The target whose build event it is.
+    pub target: Option<usize>,
     pub outputs: Vec<Value>,
     pub depends: Vec<Value>,
     pub lines: Vec<Vec<Value>>,

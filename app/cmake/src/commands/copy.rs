@@ -25,7 +25,14 @@ impl Filter {
 }
 
 pub fn copy_into(this: &mut Evaluator, arguments: &[Value]) -> Flow {
-    const KEYWORDS: [&str; 9] = [
+    const KEYWORDS: [&str; 16] = [
+        "FILES",
+        "FILES_FROM_DIR",
+        "TYPE",
+        "PERMISSIONS",
+        "RENAME",
+        "MESSAGE_NEVER",
+        "OPTIONAL",
         "DESTINATION",
         "FILE_PERMISSIONS",
         "DIRECTORY_PERMISSIONS",
@@ -48,10 +55,14 @@ pub fn copy_into(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         filter.rules.push((this.regexes.get(&regex)?, values.iter().any(|word| *word == "EXCLUDE")));
         this.check_limits()?;
     }
-    for source in options.leading {
-        let from = this.source_path(source);
-        let to = path::absolute(&destination, if source.ends_with(b"/") { "" } else { path::file_name(&from) });
-        if !this.copy_some(&from, &to, &filter)? {
+    let base = options.one("FILES_FROM_DIR").map(|base| this.source_path(base));
+    for source in options.leading.iter().chain(options.all("FILES")) {
+        let from = base.as_ref().map_or_else(|| this.source_path(source), |base| path::absolute(base, &source.text()));
+        let name = match options.one("RENAME").or(base.is_some().then_some(source)) {
+            Some(name) => name.text(),
+            None => if source.ends_with(b"/") { "" } else { path::file_name(&from) }.into(),
+        };
+        if !this.copy_some(&from, &path::absolute(&destination, &name), &filter)? && !options.has("OPTIONAL") {
             this.absent(&from, "is copied, but does not exist")?;
         }
     }

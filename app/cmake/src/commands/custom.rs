@@ -53,7 +53,8 @@ fn parse(this: &Evaluator, sections: &Sections<'_>) -> CustomCommand {
 impl Evaluator {
     fn add_command(&mut self, command: CustomCommand) -> usize {
         let id = self.project.custom_commands.len();
-        for output in command.outputs.iter().filter(|output| !crate::genex::is_present(output)).flat_map(list::split) {
+        // An output with a generator expression is entered as it is written, which is how APPEND finds it.
+        for output in command.outputs.iter().flat_map(list::split) {
             let path = self.binary_path(&output);
             limits::hold(path.len() + 64);
             self.project.producers.entry(path).or_insert(id);
@@ -78,7 +79,7 @@ pub fn add_custom_command(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         (Some(_), None) => _ = this.add_command(command),
         (None, Some(name)) => {
             let target = this.target_to_change(name)?;
-            let id = this.add_command(command);
+            let id = this.add_command(CustomCommand { target: Some(target), ..command });
             this.project.targets[target].commands.push(id);
         }
         _ => return Err(misuse("needs either OUTPUT or TARGET")),

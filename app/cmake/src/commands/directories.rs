@@ -48,6 +48,8 @@ pub fn add_subdirectory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         directory.properties.set(inherited, parent.properties.get(inherited).cloned());
     }
     directory.properties.set(names::EXCLUDE_FROM_ALL, options.has("EXCLUDE_FROM_ALL").then(|| "TRUE".into()));
+    let is_system = options.has("SYSTEM") || parent.properties.is_on(names::SYSTEM);
+    directory.properties.set(names::SYSTEM, is_system.then(|| "TRUE".into()));
     limits::hold(size_of::<Directory>() + 4 * directory.binary.len() + size_of_val(&directory.flags[..]));
 
     let (parent, index) = (this.directory, this.project.directories.len());

@@ -56,7 +56,9 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         (b"RENAME" | b"COPY_FILE" | b"CREATE_LINK", [to, options @ ..]) => {
             let (to, result) = (this.source_path(to), Sections::new(options, &["RESULT"]).one("RESULT"));
-            let copied = this.copy(&file, &to)? || *operation == "CREATE_LINK";
+            let is_refused = options.iter().any(|option| *option == "NO_REPLACE") && this.files.kind(&to)?.is_some()
+                || *operation == "COPY_FILE" && this.files.is_directory(&file)?;
+            let copied = !is_refused && this.copy(&file, &to)? || *operation == "CREATE_LINK";
             if copied && *operation == "RENAME" && file != to {
                 this.files.remove(&file);
             }
@@ -88,7 +90,10 @@ pub fn file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
                     part.replace("//", "/").replace(' ', "\\ ")
                 }
             };
-            this.set(out, first.text().split(':').map(convert).collect::<Vec<_>>().join(";"));
+            this.set(
+                out,
+                first.text().split(this.settings.platform.path_separator()).map(convert).collect::<Vec<_>>().join(";"),
+            );
         }
         (b"CONFIGURE", _) => {
             let options = Sections::new(operands, &["OUTPUT", "CONTENT"]);

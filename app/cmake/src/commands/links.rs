@@ -51,6 +51,7 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
         return Err(misuse(format!("the utility target \"{name}\" cannot link libraries")));
     }
     let keywords = words.first().and_then(|word| reach(word)).is_some();
+    let is_signed = words.first().is_some_and(|word| *word != "LINK_INTERFACE_LIBRARIES");
     let mut current = Reach::Plain;
     while let Some(item) = next_item(&mut words)? {
         match reach(&item) {
@@ -61,7 +62,7 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
             None if current != Reach::Interface && (target.imported || target.kind == TargetKind::InterfaceLibrary) => {
                 return Err(misuse(format!("\"{name}\" is not built here, so it takes only INTERFACE links")));
             }
-            None if *target.keyword_signature.get_or_insert(keywords) != keywords && one_signature => {
+            None if is_signed && *target.keyword_signature.get_or_insert(keywords) != keywords && one_signature => {
                 let (first, second) = if keywords { ("without", "with") } else { ("with", "without") };
                 let message = format!(
                     "\"{name}\" was linked {first} PUBLIC, PRIVATE or INTERFACE, so it cannot be linked {second} them"

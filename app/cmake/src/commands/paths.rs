@@ -65,6 +65,7 @@ pub fn cmake_path(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     if options.has("OUTPUT_VARIABLE") && options.one("OUTPUT_VARIABLE").is_none() {
         return Err(wrong_arguments());
     }
+    let separator = this.settings.platform.path_separator();
     let in_place = options.one("OUTPUT_VARIABLE").unwrap_or(variable);
     let (out, result) = match (&*operation, &operands[..]) {
         ("GET", [part, out]) => {
@@ -81,11 +82,12 @@ pub fn cmake_path(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         ("NATIVE_PATH", [out]) => (*out, normalised(&text)),
         ("CONVERT", [direction, out]) if **direction == "TO_CMAKE_PATH_LIST" => {
-            (*out, text.split(':').filter(|part| !part.is_empty()).map(normalised).collect::<Vec<_>>().join(";"))
+            (*out, text.split(separator).filter(|part| !part.is_empty()).map(normalised).collect::<Vec<_>>().join(";"))
         }
-        ("CONVERT", [direction, out]) if **direction == "TO_NATIVE_PATH_LIST" => {
-            (*out, list::split(&subject).iter().map(|part| normalised(&part.text())).collect::<Vec<_>>().join(":"))
-        }
+        ("CONVERT", [direction, out]) if **direction == "TO_NATIVE_PATH_LIST" => (
+            *out,
+            list::split(&subject).iter().map(|part| normalised(&part.text())).collect::<Vec<_>>().join(separator),
+        ),
         ("COMPARE", [relation, other, out]) if **relation == "EQUAL" || **relation == "NOT_EQUAL" => {
             (*out, truth((path::components(&text) == path::components(&other.text())) == (**relation == "EQUAL")))
         }

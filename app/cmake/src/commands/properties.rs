@@ -39,6 +39,8 @@ impl Evaluator {
                 if directories.is_empty() {
                     directories.push(self.directory);
                 }
+                directories.sort_unstable();
+                directories.dedup();
                 limits::spend((directories.len() * sections.leading.len()) as u64 * 10 * limits::COMMAND_WORK);
                 self.check_limits()?;
                 let owner = |(directory, name): (usize, &Value)| match *scope == "TEST" {
@@ -196,6 +198,7 @@ pub fn set_source_files_properties(this: &mut Evaluator, arguments: &[Value]) ->
         [keyword, ..] if *keyword != "PROPERTIES" => {
             this.set_pairs("SOURCE", &[files, &["PROPERTIES".into()], rest].concat())
         }
+        [] if files.len() > 1 => Ok(()),
         _ => this.set_pairs("SOURCE", arguments),
     }
 }

@@ -129,6 +129,9 @@ impl Evaluator {
         if kind.compiles() && !imported {
             self.inherit(&mut target);
         }
+        if imported || self.here().properties.is_on(names::SYSTEM) {
+            target.properties.set(names::SYSTEM, Some("ON".into()));
+        }
         limits::spend(self.project.initialised_own_properties.len() as u64 * 10);
         for (property, variable) in self.project.initialised_own_properties.clone() {
             target.properties.set(property, self.lookup(variable));

@@ -131,7 +131,7 @@ pub fn include_directories(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let system = items.iter().any(|item| *item == "SYSTEM");
     let items = items.iter().filter(|item| **item != "SYSTEM").flat_map(list::split);
     let tidy = |item: Value| Value::new(path::tidy(item.text().trim_matches([' ', '\r'])).as_bytes(), item.origin());
-    let mut items = anchored(this, &items.map(tidy).collect::<Vec<_>>());
+    let mut items = anchored(this, &items.map(tidy).filter(|item| !item.is_empty()).collect::<Vec<_>>());
     if before {
         items.reverse();
     }

@@ -40,7 +40,7 @@ impl Generator<'_> {
     }
 
     fn fill(&mut self, id: usize, written: &crate::project::CustomCommand, command: &mut CustomCommand) -> Flow {
-        let context = Context { head: None, directory: written.directory };
+        let context = Context { head: written.target, directory: written.directory };
         self.files_named.clear();
         for output in self.evaluate_all(&written.outputs, context)? {
             let file = path::absolute(&self.state.project.directories[written.directory].binary, &output.text());

@@ -105,8 +105,7 @@ impl Generator<'_> {
         let marked =
             self.required(id, names::SYSTEM_INCLUDE_DIRECTORIES, names::INTERFACE_SYSTEM_INCLUDE_DIRECTORIES)?;
         let targets = &self.state.project.targets;
-        let is_system =
-            |supplier: usize| targets[supplier].imported || targets[supplier].properties.is_on(names::SYSTEM);
+        let is_system = |supplier: usize| targets[supplier].properties.is_on(names::SYSTEM);
         let system = marked.iter().chain(includes.iter().filter(|(_, supplier)| supplier.is_some_and(is_system)));
         let system: FxHashSet<Text> = system.map(|(path, _)| self.out.resolved(base, path)).collect();
         if !system.is_empty() {

@@ -85,7 +85,7 @@ impl Generator<'_> {
             _ if !TRANSITIVE.contains(&plain.unwrap_or(property)) => {
                 return Ok(self.state.target_property(id, asked_as, name).unwrap_or_default());
             }
-            Some(_) => self.supplied(id, name, context.head)?,
+            Some(_) => self.supplied(id, name, context.head.or(Some(id)))?,
             None => {
                 let interface = self.state.names.joined(&[b"INTERFACE_", property]);
                 self.required(id, name, interface)?.iter().map(|item| item.0.clone()).collect()

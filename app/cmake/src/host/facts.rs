@@ -26,7 +26,7 @@ const BSD_SYMBOLS: &str = "chflags closefrom fchflags getmntinfo getpeereid getp
 const LINUX_SYMBOLS: &str = "accept4 dup3 epoll_create epoll_create1 eventfd fallocate getauxval mallinfo mallinfo2 \
     malloc_usable_size memalign memfd_create mremap pipe2 posix_fadvise posix_fallocate ppoll prctl process_vm_readv \
     sched_getaffinity secure_getenv st_mtim";
-const ELSEWHERE_SYMBOLS: &str = "closesocket gethrtime getpassphrase ioctlsocket mallctl port_create pstat_getdynamic \
+const ELSEWHERE_SYMBOLS: &str = "closesocket elf_aux_info gethrtime getpassphrase ioctlsocket mallctl port_create pstat_getdynamic \
     pthread_get_name_np pthread_set_name_np setproctitle st_mtime_n st_mtime_usec st_umtime stricmp strnicmp strcmpi itoa";
 const C_FUNCTIONS: &str = "calloc ceil floor free getenv localtime log2 malloc memchr memcmp memcpy memmove memset pow \
     rand realloc round setlocale signal snprintf sqrt strchr strdup strerror strftime strstr strtod strtol strtoll strtoull \
@@ -45,13 +45,17 @@ const EMSCRIPTEN_MACROS: &str = "__EMSCRIPTEN__ __wasm__ __wasm32__ __unix__ __c
 const ELSEWHERE_MACROS: &str = "__ANDROID__ __BIONIC__ __CYGWIN__ __FreeBSD__ __Fuchsia__ __HAIKU__ __MINGW32__ __MVS__ __NetBSD__ \
     __OpenBSD__ __sun _AIX __INTEL_COMPILER __AMDGPU__ __AVR__ __NVPTX__ __USING_SJLJ_EXCEPTIONS__ __arm__ __hexagon__ \
     __i386__ __loongarch__ __mips__ __mips64 __mips64__ __powerpc__ __powerpc64__ __riscv __s390x__ __sparc __sparcv9 __ve__ \
-    __wasm64__ _M_ARM64 _M_IX86 __ARM_DWARF_EH__ __LLVM_LIBC__";
+    __wasm64__ _M_ARM64 _M_IX86 __ARM_DWARF_EH__ __LLVM_LIBC__ __PICOLIBC__ __mips_hard_float _ABIO32";
 
 /// The flags that Clang has and GCC refuses.
 const CLANG_FLAGS: &str = "covered-switch-default documentation global-constructors gnu-anonymous-struct nested-anon-types \
     newline-eof shorten-64-to-32 string-conversion thread-safety unguarded-availability-new weak-vtables \
     c++98-compat-extra-semi c99-extensions everything comma -fcolor-diagnostics -fmodules -flto=thin -Qunused-arguments \
-    -stdlib=libc++ --unwindlib=none -Wl,--color-diagnostics -Wl,--long-plt -Wl,-dead_strip -ffp-model=precise";
+    -stdlib=libc++ --unwindlib=none -Wl,--color-diagnostics -Wl,--long-plt -Wl,-dead_strip -ffp-model=precise \
+    gnu mismatched-tags missing-prototypes return-stack-address suspicious-memaccess thread-safety-beta \
+    thread-safety-reference unused-template zero-length-array -fconvergent-functions -fno-coverage-mapping \
+    -fno-profile-instr-generate -fno-profile-instr-use -fno-sanitize=safe-stack -fuse-ld=lld -fxray-instrument \
+    -gline-tables-only -nogpulib -nostdlib++ -nostdlibinc --no-default-config";
 const GCC_FLAGS: &str = "class-memaccess maybe-uninitialized stringop-overread stringop-truncation logical-op \
     duplicated-cond -fno-lifetime-dse -Wl,--gc-sections -Wl,--as-needed -Wl,-z,defs -Wl,--no-undefined";
 
@@ -112,7 +116,12 @@ pub fn macro_value(platform: Platform, name: &str) -> Option<Option<i64>> {
 
 /// Whether a line of code has no word that only another compiler knows.
 pub fn accepts_code(platform: Platform, line: &str) -> bool {
-    if platform == Windows { !line.contains("__attribute__") } else { !line.contains("__declspec") }
+    let unknown: &[&str] = match platform {
+        Windows => &["__attribute__", "__int128", "_Float16", "__bf16"],
+        Linux => &["__declspec", "__bf16", "xray_"],
+        Darwin | Emscripten => &["__declspec"],
+    };
+    !unknown.iter().any(|word| line.contains(word))
 }
 
 pub fn has_library(platform: Platform, library: &str) -> bool {
@@ -135,13 +144,13 @@ pub fn has_program(platform: Platform, program: &str) -> bool {
 pub fn accepts_flag(platform: Platform, flag: &str) -> bool {
     let warning = ["-Werror=", "-Wno-error=", "-Wno-", "-W"].iter().find_map(|prefix| flag.strip_prefix(prefix));
     let is_in = |flags| lists(flags, flag) || warning.is_some_and(|warning| lists(flags, warning));
-    let is_microsoft = flag.starts_with('/') || flag.starts_with("-wd");
+    let is_microsoft = flag.starts_with('/') || flag.starts_with("-wd") || flag.starts_with("-EH");
     match platform {
         Windows => is_microsoft,
         Linux => {
             !is_microsoft
                 && !is_in(CLANG_FLAGS)
-                && !lists("-mfpu=neon -marm -mthumb -maltivec -mvsx", flag)
+                && !lists("-mfpu=neon -mcrc -marm -mthumb -maltivec -mvsx", flag)
                 && !flag.starts_with("-march=arm")
         }
         Darwin | Emscripten => !is_microsoft && !is_in(GCC_FLAGS),

@@ -38,6 +38,8 @@ pub struct Host {
     pub unread_module: bool,
     /// The lower-case namespaces of the targets of found packages.
     namespaces: FxHashSet<String>,
+    /// The lower-case names of the packages that were looked for and not found.
+    absent: FxHashSet<String>,
     /// The host's files that a search has turned up.
     found: FxHashSet<String>,
     /// Inside the search for a required package, every search succeeds.
@@ -55,6 +57,7 @@ impl Default for Host {
             unread: Vec::new(),
             unread_module: false,
             namespaces: FxHashSet::default(),
+            absent: FxHashSet::default(),
             found: FxHashSet::default(),
             insisting: false,
             ran_unknown_program: false,
@@ -66,6 +69,12 @@ impl Default for Host {
 }
 
 impl Host {
+    /// Whether a message speaks of a package that we took to be absent, and so may not appear on the user's host.
+    pub fn is_blamed_in(&self, message: &str) -> bool {
+        let mut words = message.split(|it: char| !it.is_ascii_alphanumeric()).take(1000);
+        words.any(|word| self.absent.contains(&word.to_ascii_lowercase()))
+    }
+
     pub fn note_unread(&mut self, package: &str) {
         if self.unread.len() < 1000 && !self.unread.iter().any(|known| known == package) {
             self.unread.push(package.to_owned());
@@ -102,6 +111,11 @@ impl Evaluator {
 }
 
 impl Platform {
+    /// What separates the directories of a search path.
+    pub(crate) fn path_separator(self) -> &'static str {
+        if self == Self::Windows { ";" } else { ":" }
+    }
+
     /// What goes before and after a target's name in the name of its file.
     pub(crate) fn file_affixes(self, kind: TargetKind) -> (&'static str, &'static str) {
         match (self, kind) {

@@ -118,9 +118,10 @@ impl Evaluator {
             .map(|name| self.setting(&name));
         let hints =
             set.iter().flatten().flat_map(list::split).chain(options.all("HINTS").chain(options.all("PATHS")).cloned());
-        let names = [format!("{package}Config.cmake"), format!("{}-config.cmake", package.text().to_ascii_lowercase())];
+        let name = options.one("NAMES").unwrap_or(package);
+        let names = [format!("{name}Config.cmake"), format!("{}-config.cmake", name.text().to_ascii_lowercase())];
         for hint in hints.take(100).collect::<Vec<_>>() {
-            for directory in self.package_directories(&self.source_path(&hint), package)? {
+            for directory in self.package_directories(&self.source_path(&hint), name)? {
                 for file in
                     names.iter().flat_map(|name| [format!("{directory}/{name}"), format!("{directory}/cmake/{name}")])
                 {
@@ -186,7 +187,11 @@ pub fn unread(this: &mut Evaluator, arguments: &[Value]) -> Flow {
             this.declare_opaque(name);
             return Ok(());
         }
-        b"ABSENT" => "not found",
+        b"ABSENT" => {
+            limits::hold(name.len() + 64);
+            this.host.absent.insert(name.text().to_ascii_lowercase());
+            "not found"
+        }
         b"KNOWN" => "found",
         b"MODULE" => "not read",
         _ => "found, and not read",

@@ -77,11 +77,26 @@ impl Evaluator {
             .all(|flag| !flag.starts_with(b"/") || facts::accepts_flag(platform, &flag.text()))
     }
 
-    fn try_sources(&mut self, command: &str, out: &Value, arguments: &[Value]) -> Flow<bool> {
+    /// Whether the arguments that name source files all compile.
+    pub(super) fn sources_compile(&mut self, arguments: &[Value]) -> Flow<bool> {
         let mut holds = true;
         for argument in arguments.iter().filter(|argument| crate::generate::language_of(&argument.text()).is_some()) {
             let code = self.files.read(&self.source_path(argument))?;
             holds &= code.is_none_or(|code| self.compiles(&code));
+            self.check_limits()?;
+        }
+        Ok(holds)
+    }
+
+    fn try_sources(&mut self, command: &str, out: &Value, arguments: &[Value]) -> Flow<bool> {
+        let mut holds = self.sources_compile(arguments)?;
+        for given in Sections::new(arguments, &["SOURCE_FROM_CONTENT", "SOURCE_FROM_VAR"]).iter() {
+            holds &= match given {
+                ("SOURCE_FROM_CONTENT", [_, code, ..]) => self.compiles(code),
+                (_, [_, variable, ..]) => self.get_named(variable).is_none_or(|code| self.compiles(&code)),
+                _ => true,
+            };
+            self.check_limits()?;
         }
         self.assume(format!("{command}({out})"), if holds { "compiles" } else { "does not compile" });
         let options = Sections::new(
@@ -116,6 +131,7 @@ pub fn try_compile(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 pub fn try_run(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let [status, out, rest @ ..] = arguments else { return Err(wrong_arguments()) };
     if this.try_sources("try_run", out, rest)? {
+        this.host.ran_unknown_program = true;
         this.give(status, "0", rest);
     }
     Ok(())

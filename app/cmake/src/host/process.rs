@@ -1,10 +1,12 @@
 //! `execute_process` and its relatives. No program runs: the common ones are answered, and the rest succeed silently.
 
+use super::facts;
 use crate::Platform;
 use crate::commands::Sections;
 use crate::evaluator::Evaluator;
-use crate::failure::{Flow, wrong_arguments};
+use crate::failure::{Flow, Stop, wrong_arguments};
 use crate::files::Written;
+use crate::model::ProblemKind;
 use crate::text::{Value, list, path};
 
 const KEYWORDS: &[&str] = &[
@@ -47,6 +49,9 @@ pub fn execute_process(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     options
         .one("OUTPUT_FILE")
         .inspect(|file| this.files.write(&path::absolute(&directory, &file.text()), output.clone()));
+    options
+        .one("ERROR_FILE")
+        .inspect(|file| this.files.write(&path::absolute(&directory, &file.text()), error.clone()));
     let results = [
         ("ERROR_VARIABLE", error),
         ("OUTPUT_VARIABLE", output),
@@ -83,6 +88,13 @@ impl Evaluator {
                 if let Some(output) = self.cmake_tool(tool, operands, directory)? =>
             {
                 return Ok(("0", output));
+            }
+            ("cmake", _) if let Some(succeeded) = self.cmake_script(&rest, directory)? => {
+                return Ok((if succeeded { "0" } else { "1" }, String::new()));
+            }
+            ("cc" | "c++" | "gcc" | "g++", _) if rest.contains(&"-c") => {
+                let accepted = rest.iter().all(|flag| !flag.starts_with('-') || facts::accepts_flag(platform, flag));
+                (if accepted && self.sources_compile(command)? { "0" } else { "1" }, String::new())
             }
             ("cmake", ["-E", "false"]) => return Ok(("1", String::new())),
             _ if has("config.guess") || has("-dumpmachine") || has("-print-target-triple") => {
@@ -126,6 +138,42 @@ impl Evaluator {
             format!("exits with {status} and prints {:.120}", format!("{:?}", output.trim())),
         );
         Ok((status, output))
+    }
+
+    /// Runs `cmake -DNAME=VALUE... -P script` in a scope of its own, for the files that it writes, and says whether
+    /// it succeeded. Its errors are its own, as they would be in another process.
+    fn cmake_script(&mut self, arguments: &[&str], directory: &str) -> Flow<Option<bool>> {
+        let Some([_, script, ..]) = arguments.iter().position(|word| *word == "-P").map(|at| &arguments[at..]) else {
+            return Ok(None);
+        };
+        let script = path::absolute(directory, script);
+        let Some(text) = self.files.read(&script)? else { return Ok(None) };
+        self.assume(format!("running {script}"), "it sees the variables of the project too");
+        let (known, mut words) = (self.problems.len(), arguments.iter());
+        self.enter_scope();
+        while let Some(word) = words.next() {
+            let definition = if *word == "-D" { words.next().copied() } else { word.strip_prefix("-D") };
+            if let Some((name, value)) = definition.and_then(|definition| definition.split_once('=')) {
+                self.define(name.split(':').next().unwrap_or(name), value);
+            }
+        }
+        for name in ["CMAKE_SOURCE_DIR", "CMAKE_BINARY_DIR", "CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_BINARY_DIR"] {
+            self.define(name, directory);
+        }
+        self.define("CMAKE_CURRENT_LIST_DIR", path::parent(&script));
+        self.define("CMAKE_CURRENT_LIST_FILE", &*script);
+        self.define("CMAKE_SCRIPT_MODE_FILE", &*script);
+        let policy_depth = self.policies.depth();
+        self.policies.push();
+        let outcome = self.run_text(&text);
+        let outcome = self.settle(outcome);
+        self.policies.truncate(policy_depth);
+        self.leave_scope();
+        if self.problems[known..].iter().any(|problem| problem.0.kind == ProblemKind::Limit) {
+            return Err(Stop::Halt);
+        }
+        self.guessing = true;
+        Ok(Some(self.problems.split_off(known).is_empty() && outcome.is_ok()))
     }
 
     /// The output of `cmake -E`, for the tools that work on files and text.

@@ -108,6 +108,12 @@ fn an_error_that_follows_from_an_assumption_is_ours() {
         ["CMakeLists.txt:5: on the host that we assume, which may not be yours: no tool"]
     );
     assert!(model.assumptions.iter().any(|it| it.question == "find TOOL" && it.answer == "not found"));
+
+    let model = evaluate(
+        "find_package(Vendor)\nif(NOT Vendor_part_FOUND)\nmessage(FATAL_ERROR \"install vendor\")\nendif()",
+        &[],
+    );
+    assert_eq!((model.errors.len(), model.incomplete.len()), (0, 1));
 }
 
 #[test]

@@ -5,7 +5,7 @@ endif()
 cmake_policy(VERSION 4.2)
 
 # These only report, package or register tests.
-foreach(__cmedic_each __cmedic_utilities add_feature_info cmake_print_properties cmake_print_variables
+foreach(__cmedic_each __cmedic_utilities add_compiler_export_flags add_feature_info cmake_print_properties cmake_print_variables
     cpack_add_component cpack_add_component_group cpack_add_install_type cpack_configure_downloads
     cpack_ifw_configure_component cpack_ifw_configure_component_group feature_summary find_package_message
     gtest_add_tests gtest_discover_tests set_feature_info set_package_info set_package_properties
