@@ -41,8 +41,10 @@ impl Tree {
         if on_base.is_empty() {
             return Ok(Merge::Clean(head.clone()));
         }
-        let (mut edits, mut conflicts) = (Vec::new(), Vec::new());
-        for (path, (old, new)) in changes(ancestor, head)? {
+        let on_head = changes(ancestor, head)?;
+        let (mut edits, mut conflicts) =
+            (Vec::new(), [displaced(&on_base, &on_head), displaced(&on_head, &on_base)].concat());
+        for (path, (old, new)) in on_head {
             match on_base.get(&path) {
                 None => edits.push((path, new.cloned())),
                 Some((_, ours)) if same_leaf(*ours, new)? => {}
@@ -58,6 +60,18 @@ impl Tree {
         let mounts = [&*base.mounts, &*head.mounts].concat().into();
         Ok(Merge::Clean(Self { mounts, ..base.with_nodes(&edits)? }))
     }
+}
+
+/// The files of one side that stand where the other side needs a directory.
+fn displaced(files: &Changes<'_>, other: &Changes<'_>) -> Vec<String> {
+    let is_needed = |path: &String| {
+        let prefix = format!("{path}/");
+        other
+            .range(prefix.clone()..)
+            .take_while(|(inner, _)| inner.starts_with(&prefix))
+            .any(|(_, (_, new))| new.is_some())
+    };
+    files.iter().filter(|(path, (_, new))| new.is_some() && is_needed(path)).map(|(path, _)| path.clone()).collect()
 }
 
 fn digest(node: &Node, hasher: &mut Xxh3) -> Option<()> {
