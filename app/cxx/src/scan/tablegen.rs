@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
             b"methods" if text.iter().all(|&byte| is_word_byte(byte)) => Role::call(Role::ANY_ARGUMENTS),
             _ => Role::VALUE,
         };
-        let could_be_code = |word: &&[u8]| word.iter().any(u8::is_ascii_uppercase) || role != Role::VALUE;
+        let could_be_code = |word: &[u8]| word.iter().any(u8::is_ascii_uppercase) || role != Role::VALUE;
         if self.field == b"assemblyFormat" {
             for directive in text.split_str("custom<").skip(1).filter_map(|rest| words(rest).next()) {
                 for verb in [b"parse", b"print"] {
@@ -178,9 +178,16 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        for word in words(text).filter(could_be_code) {
-            writer.add(Name::of(word), Form::Plain, Slot::NONE, role, Guard::ALWAYS, line);
-        }
+        let (mut before, mut gap): (&[u8], &[u8]) = (&[], &[]);
+let mut runs = text.chunk_by(|&a, &b| is_word_byte(a) == is_word_byte(b)).peekable();
+while let Some(run) = runs.next() {
+    if !is_word_byte(run[0]) { gap = run; continue; }
+    // As in `bool hasEffect(`, which declares a member and uses nothing.
+    let is_typed = gap.trim().is_empty() && !matches!(before, b"" | b"return" | b"else" | b"new" | b"case");
+    let role = if is_typed && runs.peek().is_some_and(|next| next[0] == b'(') { Role::MENTION } else { role };
+    if could_be_code(run) { writer.add(Name::of(run), Form::Plain, Slot::NONE, role, Guard::ALWAYS, line); }
+    before = run;
+}
     }
 
     fn finish(&mut self, writer: &mut Writer) {
