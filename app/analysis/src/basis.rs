@@ -5,7 +5,6 @@
 
 use cmedic_cmake::model::{Input, Inputs};
 use cmedic_tree::{DirectoryId, Tree, path};
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::store;
@@ -31,12 +30,7 @@ struct Group<'a> {
 impl Basis {
     /// `tree` is the one that gave the answers.
     pub fn new(tree: &Tree, inputs: &Inputs) -> Self {
-        let listed = inputs.0.iter().filter(|(_, input)| matches!(input, Input::Listing(_)));
-        let listed: FxHashSet<&str> =
-            listed.map(|(path, _)| path.as_str()).filter(|path| tree.has_links(path) == Ok(false)).collect();
         let mut questions: Vec<(&str, Input)> = inputs.0.iter().map(|(path, input)| (path.as_str(), *input)).collect();
-        // A listing says what kind each entry is.
-        questions.retain(|(path, input)| !matches!(input, Input::Kind(_)) || !listed.contains(path::parent(path)));
         questions.sort_unstable_by_key(|(path, _)| *path);
         let mut bytes = Vec::new();
         write(tree, "", &questions, 0, &mut bytes);

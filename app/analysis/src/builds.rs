@@ -5,8 +5,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use cmedic_cmake::Model;
-use cmedic_cmake::model::Input;
+use cmedic_cmake::model::{Input, Inputs};
 use cmedic_tree::{Cache, Tree};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -93,12 +92,14 @@ fn load(cache: &Cache, tree: &Tree, configuration: &Configuration) -> Option<Bui
 
 fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration, keep: Keep) -> Build {
     let mut model = cmedic_cmake::evaluate(tree, &configuration.settings);
-    let basis = if keep == Keep::Yes { Basis::new(tree, &model.inputs) } else { Basis::default() };
-    forget_listings(&mut model);
+    let inputs = std::mem::take(&mut model.inputs);
+    model.inputs = files_among(&inputs);
     if keep == Keep::No {
-        return Build::new(configuration.clone(), model, basis, None);
+        return Build::new(configuration.clone(), model, Basis::default(), None);
     }
-    let bytes = store::encode(&model);
+    // Growing a buffer to this size step by step costs as much as filling it.
+    let buffer = Vec::with_capacity(model.targets.len() * 2048);
+    let (bytes, basis) = rayon::join(|| store::encode_into(&model, buffer), || Basis::new(tree, &inputs));
     let (id, basis_id) = (store::digest(&(&configuration.settings, xxh3_128(&bytes))), xxh3_128(&basis.0));
     cache.put(&store::encode(&("model", id)), &bytes);
     cache.put(&store::encode(&("basis", basis_id)), &basis.0);
@@ -106,11 +107,11 @@ fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration, keep: Kee
     Build::new(configuration.clone(), model, basis, Some(id))
 }
 
-/// Leaves a model only the inputs that are files. A new file that a glob finds to no effect, such as a test, then gives
+/// A model keeps only the inputs that are files. A new file that a glob finds to no effect, such as a test, then gives
 /// an equal model, and what the rules made of the old one still holds.
-fn forget_listings(model: &mut Model) {
-    let inputs = &mut model.inputs.0;
-    inputs.retain(|(_, input)| matches!(input, Input::Contents(_) | Input::Unreadable));
-    inputs.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    inputs.shrink_to_fit();
+fn files_among(inputs: &Inputs) -> Inputs {
+    let files = inputs.0.iter().filter(|(_, input)| matches!(input, Input::Contents(_) | Input::Unreadable));
+    let mut files: Vec<_> = files.cloned().collect();
+    files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Inputs(files)
 }

@@ -5,7 +5,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("cached types are made of sequences of known length")
+    encode_into(value, Vec::new())
+}
+
+pub(crate) fn encode_into(value: &impl Serialize, buffer: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, buffer).expect("cached types are made of sequences of known length")
 }
 
 pub fn digest(value: &impl Serialize) -> u128 {

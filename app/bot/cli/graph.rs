@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
+use cmedic_analysis::links::TargetSet;
 use cmedic_analysis::source::is_cxx_source;
 use cmedic_analysis::{Build, Configuration};
 use cmedic_cmake::Model;
@@ -139,12 +140,12 @@ fn write_json(out: &mut dyn Write, build: &Build, listed: impl Iterator<Item = T
 
 /// In order, each once, with aliases resolved and without linker flags.
 fn names<'a>(model: &'a Model, links: &'a [Link]) -> Vec<&'a str> {
-    let mut seen = BTreeSet::new();
-    let names = links
-        .iter()
-        .filter(|link| !link.compile_only)
-        .map(|link| link.target.map_or(&*link.name, |id| &model[id].name));
-    names.filter(|name| (!name.starts_with('-') || name.starts_with("-l")) && seen.insert(*name)).collect()
+    let (mut targets, mut others) = (TargetSet::default(), BTreeSet::new());
+    let name = |link: &'a Link| match (link.target, &*link.name) {
+        (Some(id), _) => targets.insert(id).then(|| &*model[id].name),
+        (None, name) => ((!name.starts_with('-') || name.starts_with("-l")) && others.insert(name)).then_some(name),
+    };
+    links.iter().filter(|link| !link.compile_only).filter_map(name).collect()
 }
 
 /// A link that consumers do not get is dashed.

@@ -8,6 +8,7 @@ use std::ops::Bound;
 use cmedic_tree::{Kind, Listing, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::ahead::Ahead;
 use crate::failure::{Flow, limit};
 use crate::model::{Input, Inputs};
 use crate::text::{Value, path};
@@ -29,6 +30,7 @@ pub enum Written {
 
 pub struct Files {
     tree: Tree,
+    ahead: Ahead,
     pub written: BTreeMap<String, Written>,
     kinds: FxHashMap<String, Option<Kind>>,
     /// The directories whose listing is an input, and so answers for each of their entries.
@@ -40,8 +42,8 @@ pub struct Files {
 
 impl Files {
     pub fn new(tree: Tree) -> Self {
-        let (written, kinds, listed, other_inputs) = Default::default();
-        let mut files = Self { tree, written, kinds, listed, other_inputs, has_changed_tree: false };
+        let (ahead, written, kinds, listed, other_inputs) = Default::default();
+        let mut files = Self { tree, ahead, written, kinds, listed, other_inputs, has_changed_tree: false };
         files.put(crate::BUILD_ROOT, Written::Directory);
         files
     }
@@ -68,7 +70,8 @@ impl Files {
             (Some(Written::Removed), _) | (None, None) => Ok(None),
             (Some(_), _) => Ok(Some(Kind::File)),
             (None, Some(inner)) => {
-                let listed = inner.rsplit_once('/').and_then(|(parent, name)| Some((self.listed.get(parent)?, name)));
+                let listed =
+                    inner.rsplit_once('/').and_then(|(parent, name)| Some((self.listed.get_mut(parent)?, name)));
                 if let Some((listing, name)) = listed {
                     return Ok(listing.entry(name)?);
                 } else if let Some(&kind) = self.kinds.get(inner) {
@@ -80,6 +83,10 @@ impl Files {
                 Ok(kind)
             }
         }
+    }
+
+    pub fn enter(&mut self, directory: &str) {
+        path::in_tree(directory).into_iter().for_each(|inner| self.ahead.enter(&self.tree, inner));
     }
 
     pub fn is_file(&mut self, path: &str) -> Flow<bool> {
@@ -114,7 +121,9 @@ impl Files {
             None => path.to_owned(),
         };
         let Some(inner) = path::in_tree(&original) else { return Ok(None) };
-        let contents = self.ask(inner, |tree| Ok((Input::Contents(tree.blob_id(inner)?), tree.read(inner)?)))?;
+        let ready = self.ahead.take(inner);
+        let read = |tree: &Tree| if ready.is_some() { Ok(ready) } else { tree.read(inner) };
+        let contents = self.ask(inner, |tree| Ok((Input::Contents(tree.blob_id(inner)?), read(tree)?)))?;
         let size = contents.as_ref().map_or(0, |contents| contents.len());
         limits::spend(10 * LOOKUP_WORK + 8 * size as u64);
         if size > limits::VALUE_BYTES {

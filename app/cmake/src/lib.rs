@@ -3,6 +3,7 @@
 //! It starts no process, writes no file and sees an empty environment, and whatever the tree holds it ends within
 //! its limits. It knows CMake and nothing of any project: a tree's own helpers are evaluated like all other code.
 
+mod ahead;
 mod commands;
 mod evaluator;
 mod failure;

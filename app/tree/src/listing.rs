@@ -5,19 +5,28 @@ use std::sync::Arc;
 use crate::node::{Directory, Node};
 use crate::{Kind, Result, Tree};
 
-pub struct Listing(Arc<Directory>);
+pub struct Listing {
+    directory: Arc<Directory>,
+    /// Entries tend to be asked about in order, so this one is tried first.
+    next: usize,
+}
 
 impl Tree {
     /// `None` unless `directory` is one that holds no symbolic link, since a link's kind depends on the rest of the tree.
     pub fn listing(&self, directory: &str) -> Result<Option<Listing>> {
         let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(None) };
-        let has_links = directory.entries()?.iter().any(|(_, node)| matches!(node, Node::Link(_)));
-        Ok((!has_links).then(|| Listing(directory.clone())))
+        Ok((!directory.has_links()?).then(|| Listing { directory: directory.clone(), next: 0 }))
     }
 }
 
 impl Listing {
-    pub fn entry(&self, name: &str) -> Result<Option<Kind>> {
-        Ok(self.0.get(name)?.map(Kind::of))
+    pub fn entry(&mut self, name: &str) -> Result<Option<Kind>> {
+        let entries = self.directory.entries()?;
+        let index = match entries.get(self.next) {
+            Some(entry) if *entry.0 == *name => Some(self.next),
+            _ => entries.binary_search_by(|entry| (*entry.0).cmp(name)).ok(),
+        };
+        self.next = index.map_or(0, |index| index + 1);
+        Ok(index.map(|index| Kind::of(&entries[index].1)))
     }
 }

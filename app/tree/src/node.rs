@@ -85,6 +85,10 @@ impl Directory {
         Ok(entries.binary_search_by(|entry| (*entry.0).cmp(name)).ok().map(|index| &entries[index].1))
     }
 
+    pub fn has_links(&self) -> Result<bool> {
+        Ok(self.entries()?.iter().any(|(_, node)| matches!(node, Node::Link(_))))
+    }
+
     /// Whether both are known, without reading them, to hold the same files.
     pub fn is_same(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

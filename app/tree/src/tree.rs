@@ -72,7 +72,7 @@ impl Tree {
     /// Whether one of a directory's own entries is a symbolic link.
     pub fn has_links(&self, directory: &str) -> Result<bool> {
         let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(false) };
-        Ok(directory.entries()?.iter().any(|(_, node)| matches!(node, Node::Link(_))))
+        directory.has_links()
     }
 
     /// The contents of the file at `path`, if there is one. They are not kept, so each call reads them again.

@@ -111,6 +111,7 @@ impl Evaluator {
         (self.directory, directory.depth) = (self.project.directories.len(), self.variables.depth());
         self.provide(names::CMAKE_CURRENT_SOURCE_DIR, Some(directory.source.as_str().into()));
         self.provide(names::CMAKE_CURRENT_BINARY_DIR, Some(directory.binary.as_str().into()));
+        self.files.enter(&directory.source);
         self.files.put(&directory.binary, Written::Directory);
         self.project.directory_at.entry(directory.source.clone()).or_insert(self.directory);
         self.project.directory_at.insert(directory.binary.clone(), self.directory);

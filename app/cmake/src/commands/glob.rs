@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, wrong_arguments};
 use crate::text::regex::Regex;
-use crate::text::{Value, path};
+use crate::text::{Builder, Value, path};
 use crate::{limits, truth};
 
 pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
@@ -37,9 +37,14 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
             }
         }
     }
-    found.sort_unstable();
+    found.sort();
     found.dedup();
-    this.set(out, found.join(";"));
+    let mut list = Builder::with_capacity(found.iter().map(|file| file.len() + 1).sum());
+    for (index, file) in found.into_iter().enumerate() {
+        list.push_bytes(if index == 0 { b"" } else { b";" });
+        list.push_bytes(file.as_bytes());
+    }
+    this.set(out, list.finish());
     Ok(())
 }
 
@@ -116,7 +121,7 @@ impl Evaluator {
                         pending.push(format!("{directory}/{name}"));
                     }
                     if wanted && (descends || matcher.accepts(name)) {
-                        paths.push(format!("{directory}/{name}"));
+                        paths.push([&directory, "/", name].concat());
                     }
                 })?;
                 if paths.len() + pending.len() > limits::ELEMENTS {

@@ -55,7 +55,7 @@ pub fn model(state: &mut Evaluator) -> Model {
     generator.export_current_directories();
     generator.write_pending_files();
     let custom_commands = generator.custom_commands();
-    let mut targets = Vec::new();
+    let mut targets = Vec::with_capacity(generator.state.project.targets.len());
     // Evaluating a target can bring in those of packages.
     while targets.len() < generator.state.project.targets.len() {
         targets.push(generator.target(targets.len(), &custom_commands));

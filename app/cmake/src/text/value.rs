@@ -48,6 +48,12 @@ thread_local! {
 }
 
 impl Builder {
+    pub fn with_capacity(bytes: usize) -> Self {
+        let mut builder = Self::default();
+        builder.bytes.reserve_exact(bytes.min(limits::VALUE_BYTES));
+        builder
+    }
+
     pub fn len(&self) -> usize {
         self.bytes.len()
     }
@@ -95,8 +101,30 @@ impl Builder {
         let marks = &value.buffer.marks[..];
         let inside = marks.partition_point(|mark| mark.offset <= value.start);
         self.mark_at(base, or_fallback(inside.checked_sub(1).map_or(Origin::NONE, |index| marks[index].origin)));
-        for mark in marks[inside..].iter().take_while(|mark| mark.offset < value.end) {
-            self.marks.push(Mark { offset: mark.offset - value.start + base, origin: or_fallback(mark.origin) });
+        let rest = &marks[inside..];
+        if rest.first().is_some_and(|next| next.offset < value.end) {
+            let moved =
+                |mark: &Mark| Mark { offset: mark.offset - value.start + base, origin: or_fallback(mark.origin) };
+            self.marks.extend(rest[..rest.partition_point(|mark| mark.offset < value.end)].iter().map(moved));
+        }
+    }
+
+    /// Adds values with `separator` between them. Neighbours in one list are copied at once.
+    fn extend<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>, separator: &[u8]) {
+        let mut values = values.into_iter().peekable();
+        while let Some(first) = values.next() {
+            let mut last = first;
+            while let Some(next) = values.next_if(|next| last.is_followed_by(separator, next)) {
+                last = next;
+            }
+            if std::ptr::eq(first, last) {
+                self.push(first)
+            } else {
+                self.push(&Value { end: last.end, ..first.clone() })
+            }
+            if values.peek().is_some() {
+                self.push_bytes(separator);
+            }
         }
     }
 
@@ -139,16 +167,26 @@ impl Value {
     }
 
     pub fn join<'a>(values: impl IntoIterator<Item = &'a Self>, separator: &[u8]) -> Self {
-        let mut values = values.into_iter();
+        let mut values = values.into_iter().peekable();
         let Some(first) = values.next() else { return Self::default() };
-        let Some(second) = values.next() else { return first.clone() };
-        let mut builder = Builder::default();
-        builder.push(first);
-        for value in std::iter::once(second).chain(values) {
-            builder.push_bytes(separator);
-            builder.push(value);
+        // Elements that were split from one list and are still in order are a slice of it.
+        let mut run = first.clone();
+        while let Some(next) = values.next_if(|next| run.is_followed_by(separator, next)) {
+            run.end = next.end;
         }
+        if values.peek().is_none() {
+            return run;
+        }
+        let mut builder = Builder::default();
+        builder.extend(std::iter::once(&run).chain(values.map(|value| value as &Self)), separator);
         builder.finish()
+    }
+
+    #[inline]
+    fn is_followed_by(&self, separator: &[u8], next: &Self) -> bool {
+        Rc::ptr_eq(&self.buffer, &next.buffer)
+            && next.start == self.end + 1
+            && matches!(separator, [byte] if *byte == self.buffer.bytes[self.end as usize])
     }
 
     /// The list of these elements.
@@ -192,7 +230,9 @@ impl Value {
 
     /// Whether the two have the same text from the same origins.
     pub fn is_identical(&self, other: &Self) -> bool {
-        self.is_whole() && other.is_whole() && self == other && self.buffer.marks == other.buffer.marks
+        let is_same_slice =
+            Rc::ptr_eq(&self.buffer, &other.buffer) && (self.start, self.end) == (other.start, other.end);
+        is_same_slice || self.is_whole() && other.is_whole() && self == other && self.buffer.marks == other.buffer.marks
     }
 
     /// The same origins over text that `change` alters in place.
@@ -207,12 +247,10 @@ impl Value {
     pub fn append(&mut self, more: &[Self], separator: &[u8]) {
         let whole = self.is_whole();
         let extend = |builder: &mut Builder| {
-            for (index, value) in more.iter().enumerate() {
-                if index > 0 || builder.len() > 0 {
-                    builder.push_bytes(separator);
-                }
-                builder.push(value);
+            if builder.len() > 0 && !more.is_empty() {
+                builder.push_bytes(separator);
             }
+            builder.extend(more, separator);
         };
         if let Some(builder) = Rc::get_mut(&mut self.buffer).filter(|_| whole) {
             extend(builder);
