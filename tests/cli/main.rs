@@ -1,6 +1,8 @@
 //! The command line, run as a user runs it, on a small git repository.
 #![cfg(test)]
 
+mod backend;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -139,7 +139,7 @@ impl<'a> Analysis<'a> {
             let checked = self.after.check(rule)?;
             let effects = match &mut self.before {
                 Some(before) => compare::new_effects(rule, &checked.effects, before, &self.landing.changed)?,
-                None => checked.effects.clone(),
+                None => checked.effects.iter().filter(|effect| !effect.only_if_new).cloned().collect(),
             };
             let effects = self.confirmed(rule, effects)?;
             causes.extend(causes::group(rule, self.severity(rule), effects, &mut |at| self.landing.authorship(at))?);

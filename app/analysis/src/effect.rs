@@ -34,6 +34,8 @@ pub struct Effect {
     pub is_tentative: bool,
     /// The most that this effect deserves, whatever its rule's severity.
     pub at_most: Option<Severity>,
+    /// Only a change that brings it in hears of it, and not a check of the whole tree.
+    pub only_if_new: bool,
     /// A finding that explains this one away takes on its severity, up to this. `None` passes nothing on.
     pub passes_on: Option<Severity>,
     /// The findings of later rules that are only symptoms of this. One at the same location always is.

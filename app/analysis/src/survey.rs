@@ -64,7 +64,7 @@ struct Earlier {
 
 impl Survey {
     pub fn new(analyzer: &Analyzer, tree: &Tree, policy: &Arc<Policy>, configurations: Vec<Configuration>) -> Self {
-        let key = tree.id().map(|id| store::digest(&(id, &configurations, &policy.forbid)));
+        let key = tree.id().map(|id| store::digest(&(id, &configurations, &policy.forbid, &policy.passthrough)));
         let record = key.and_then(|key| store::get(analyzer.cache(), &("survey", key))).unwrap_or_default();
         let snapshot = Arc::new(Snapshot::new(analyzer, tree, policy.clone(), Vec::new()));
         Self { configurations, snapshot, record, key, grown: false, keep: Keep::Yes, earlier: None }

@@ -1,6 +1,7 @@
 //! The command line. Each command is a file with its arguments and a `run`; results go to standard output, and
 //! progress and remarks to standard error.
 
+mod backend;
 mod check;
 mod completions;
 mod fix;
@@ -48,6 +49,8 @@ enum Command {
     Why(why::Args),
     /// Show where a variable is set, lost and read
     Trace(trace::Args),
+    /// Show a backend's porting checklist, and where common code names it
+    Backend(backend::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Write a .cmedic.toml that covers this tree
@@ -74,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Graph(args) => graph::run(&args),
         Command::Why(args) => why::run(&args),
         Command::Trace(args) => trace::run(&args),
+        Command::Backend(args) => backend::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Completions(args) => completions::run(&args),

@@ -32,3 +32,4 @@ mod table;
 pub use index::{GeneratedInclude, Index, Need, Place, Registration, Summary, Symbol};
 pub use indexer::Indexer;
 pub use project::{Definition, Generated, Meaning, Project, Text, Unit, UnitId};
+pub use scan::spans::{TokenKind, Tokens};

@@ -57,6 +57,14 @@ impl Tree {
         Ok(matches!(directory.get(path::file_name(path))?, Some(Node::Link(_))))
     }
 
+    /// Whether `path` is a file on disk that git ignores.
+    pub fn is_ignored(&self, path: &str) -> Result<bool> {
+        match self.file(path)? {
+            Some(File::Disk(file)) => file.is_ignored(),
+            _ => Ok(false),
+        }
+    }
+
     /// The id of the file at `path`, if there is one.
     pub fn blob_id(&self, path: &str) -> Result<Option<BlobId>> {
         self.file(path)?.map(File::id).transpose()

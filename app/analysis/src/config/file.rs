@@ -8,7 +8,7 @@ use cmedic_tree::Tree;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::policy::{Forbid, Level, Mode, Patterns, Policy, Push};
+use super::policy::{Forbid, Level, Mode, Passthrough, Patterns, Policy, Push};
 use crate::error::Error;
 use crate::finding::Severity;
 use crate::{rules, spelling};
@@ -28,6 +28,7 @@ pub(crate) struct ConfigFile {
     ignore: Patterns,
     rules: BTreeMap<Spanned<String>, Level>,
     forbid: Vec<Forbid>,
+    passthrough: Passthrough,
     pub(super) defaults: Table,
     pub(super) configurations: BTreeMap<Spanned<String>, Table>,
     #[serde(skip)]
@@ -102,6 +103,7 @@ impl ConfigFile {
             ignore: self.ignore.clone(),
             rules: self.rules.iter().map(|(id, level)| (id.get_ref().clone(), *level)).collect(),
             forbid: self.forbid.clone(),
+            passthrough: self.passthrough.clone(),
         }
     }
 

@@ -23,6 +23,7 @@ pub struct Policy {
     pub ignore: Patterns,
     pub rules: BTreeMap<String, Level>,
     pub forbid: Vec<Forbid>,
+    pub passthrough: Passthrough,
 }
 
 impl Default for Policy {
@@ -37,6 +38,7 @@ impl Default for Policy {
             ignore: Patterns::default(),
             rules: BTreeMap::new(),
             forbid: Vec::new(),
+            passthrough: Passthrough::default(),
         }
     }
 }
@@ -49,8 +51,7 @@ impl Policy {
 
     /// Whether `path`, or a directory above it, is ignored.
     pub fn ignores(&self, path: &str) -> bool {
-        let directories = path.match_indices('/').flat_map(|(slash, _)| [&path[..slash], &path[..=slash]]);
-        !self.ignore.is_empty() && directories.chain([path]).any(|prefix| self.ignore.matches(prefix))
+        self.ignore.covers(path)
     }
 }
 
@@ -108,6 +109,13 @@ pub struct Forbid {
     pub reason: String,
 }
 
+/// Where C++ may set the `passthrough` attribute of MLIR's LLVM dialect.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Passthrough {
+    pub allow: Patterns,
+}
+
 /// A list of glob patterns, in which `*` also matches `/`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
@@ -119,6 +127,12 @@ pub struct Patterns {
 impl Patterns {
     pub fn matches(&self, name: &str) -> bool {
         self.compiled.is_match(name)
+    }
+
+    /// Whether `path`, or a directory above it, matches.
+    pub fn covers(&self, path: &str) -> bool {
+        let directories = path.match_indices('/').flat_map(|(slash, _)| [&path[..slash], &path[..=slash]]);
+        !self.is_empty() && directories.chain([path]).any(|prefix| self.matches(prefix))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -4,11 +4,13 @@ mod configure_error;
 mod duplicate_runtime;
 mod forbidden_link;
 mod generated_header_race;
+mod incomplete_backend;
 mod leaked_variable;
 mod link_cycle;
 mod lost_variable;
 mod missing_link;
 mod non_native_tool;
+mod passthrough_attribute;
 mod shadowed_cache;
 mod undefined_variable;
 mod unknown_target;
@@ -38,6 +40,8 @@ pub static ALL: &[&Rule] = &[
     &missing_link::RULE,
     &generated_header_race::RULE,
     &configure_error::RULE,
+    &incomplete_backend::RULE,
+    &passthrough_attribute::RULE,
 ];
 
 pub struct Rule {

@@ -94,13 +94,28 @@ impl<'a> Lexer<'a> {
         &[]
     }
 
-    fn skip_raw_string(&mut self) {
+    /// Starts after a word, and says whether that was the prefix of a raw string.
+    pub fn skip_raw_string(&mut self, prefix: &[u8]) -> bool {
+        if self.peek(0) != b'"' || !matches!(prefix, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") {
+            return false;
+        }
         self.at += 1;
         let rest = self.rest();
         match rest.iter().take(17).position(|&byte| byte == b'(') {
             Some(length) => self.skip_past(&[b")", &rest[..length], b"\""].concat()),
             None => self.quoted(b'"'),
         };
+        true
+    }
+
+    /// Starts after a backslash.
+    pub fn skip_line_splice(&mut self) {
+        self.skip_blanks();
+        self.at += usize::from(self.peek(0) == b'\r');
+        if self.peek(0) == b'\n' {
+            self.at += 1;
+            self.line += 1;
+        }
     }
 
     fn token(&self, kind: Tok) -> Token {
@@ -141,9 +156,9 @@ impl<'a> Lexer<'a> {
     fn identifier(&mut self, stream: &mut Stream) {
         let link = self.at as u32;
         let word = self.word();
-        if self.peek(0) == b'"' && matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") {
-            stream.tokens.push(self.token(Tok::Text));
-            return self.skip_raw_string();
+        let line = self.line;
+        if self.skip_raw_string(word) {
+            return stream.tokens.push(Token { line, ..self.token(Tok::Text) });
         }
         let name = Name::of(word);
         let kind = classify(name);
@@ -166,13 +181,7 @@ impl<'a> Lexer<'a> {
             }
             (b'\\', _) => {
                 self.at += 1;
-                self.skip_blanks();
-                self.at += usize::from(self.peek(0) == b'\r');
-                if self.peek(0) == b'\n' {
-                    self.at += 1;
-                    self.line += 1;
-                }
-                return;
+                return self.skip_line_splice();
             }
             (b'"' | b'\'', _) => {
                 stream.tokens.push(self.token(Tok::Text));
