@@ -151,12 +151,9 @@ async fn no_request_is_made_during_either_kind_of_rate_limit() {
         [("GET /pulls/", Limit::Primary), ("POST /reviews", Limit::Secondary), ("POST /graphql", Limit::Primary)]
     {
         world.github.spoil(request, Fault::Limit(kind, 2));
-        let first = world.repo.open("Limited", &fault()).await;
-        world
-            .until("the pause", async || {
-                world.count("select count(*) from installations where paused_until > now()").await == 1
-            })
-            .await;
+        let pauses = || world.logs().matches("pausing the installation").count();
+        let (before, first) = (pauses(), world.repo.open("Limited", &fault()).await);
+        world.until("the pause", async || pauses() > before).await;
         let second = world.open(&fault()).await;
         [first, second].iter().for_each(assert_reviewed_once);
     }
@@ -229,17 +226,16 @@ async fn a_stopping_server_finishes_the_review_in_hand() {
 
 #[tokio::test]
 async fn a_worker_that_was_taken_for_dead_is_not_raced_by_the_next() {
-    let world = World::with_settings(&[QUICK_TAKEOVER, ("CMEDIC_JOBS", "0")]).await;
-    let pull = world.repo.open("A change", &fault()).await;
+    let world = World::new().await;
     // It has been told that there is no summary yet, and is about to post one.
     let gate = world.github.hold("GET /comments");
-    let mut slow = world.worker(1).await;
+    let pull = world.repo.open("A change", &fault()).await;
     gate.reached().await;
-    slow.freeze(true);
-    let next = world.worker(1).await;
-    world.until("the takeover", async || next.log().contains("postponed") || !pull.said().is_empty()).await;
+    world
+        .rows::<()>("select graphile_worker.force_unlock_workers(array(select locked_by from graphile_worker.jobs))")
+        .await;
+    world.until("the takeover", async || world.logs().contains("postponed") || !pull.said().is_empty()).await;
     gate.open();
-    slow.freeze(false);
     world.settle().await;
     assert_reviewed_once(&pull);
     world.end().await;

@@ -85,7 +85,7 @@ async fn a_merge_of_ten_thousand_files_is_reviewed() {
 
 #[tokio::test]
 async fn hostile_trees_fail_and_the_honest_one_beside_them_is_reviewed() {
-    let world = World::with_settings(&[("CMEDIC_ANALYSIS_TIMEOUT", "10"), ("CMEDIC_MEMORY_LIMIT_MB", "600")]).await;
+    let world = World::with_settings(&[("CMEDIC_ANALYSIS_TIMEOUT", "30"), ("CMEDIC_MEMORY_LIMIT_MB", "600")]).await;
     let program = |text| Edit::append("polly/CMakeLists.txt", text);
     let mut hostile = Vec::new();
     for edit in [

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use github_stand_in::{Edit, GitHub, Options, Process, Pull, Repo, eventually, miniature};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_cmedic");
 pub const PATIENCE: Duration = Duration::from_secs(180);
@@ -85,6 +86,7 @@ pub struct World {
     pub folder: tempfile::TempDir,
     environment: Vec<(&'static str, String)>,
     database_url: String,
+    _seat: SemaphorePermit<'static>,
 }
 
 impl World {
@@ -101,6 +103,9 @@ impl World {
     }
 
     pub async fn from(plan: Plan) -> Self {
+        // However many cores there are, the shared PostgreSQL has only so many connections.
+        static SEATS: Semaphore = Semaphore::const_new(4);
+        let seat = SEATS.acquire().await.unwrap();
         let options = Options { enterprise: plan.enterprise, description: Some(tool("api.json")) };
         let (github, folder) = (GitHub::start(options).await.unwrap(), tempfile::tempdir().unwrap());
         let repo = github.create("acme/llvm-project", &[miniature::files(), plan.base].concat());
@@ -119,7 +124,7 @@ impl World {
         environment.extend(plan.settings.iter().map(|(name, value)| (*name, value.to_string())));
         let server = launch(&folder, "serve", &environment).await;
         github.state().webhook_url = format!("{}/webhook", server.url);
-        let world = Self { server, github, repo, folder, environment, database_url };
+        let world = Self { server, github, repo, folder, environment, database_url, _seat: seat };
         if !plan.settings.contains(&("CMEDIC_JOBS", "0")) {
             world.until("the first upkeep", async || world.count("select count(*) from watermarks").await == 2).await;
             world.settle().await;

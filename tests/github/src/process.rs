@@ -77,17 +77,8 @@ impl Process {
 
     /// Asks it to stop, without waiting.
     pub fn terminate(&mut self) {
-        self.signal(Signal::SIGTERM);
-    }
-
-    /// Halts it where it is, as an overloaded machine might, or lets it go on.
-    pub fn freeze(&mut self, frozen: bool) {
-        self.signal(if frozen { Signal::SIGSTOP } else { Signal::SIGCONT });
-    }
-
-    fn signal(&mut self, signal: Signal) {
         if let Ok(None) = self.child.try_wait() {
-            let _ = kill(Pid::from_raw(self.id().cast_signed()), signal);
+            let _ = kill(Pid::from_raw(self.id().cast_signed()), Signal::SIGTERM);
         }
     }
 
