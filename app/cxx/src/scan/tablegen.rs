@@ -179,15 +179,20 @@ impl<'a> Reader<'a> {
             }
         }
         let (mut before, mut gap): (&[u8], &[u8]) = (&[], &[]);
-let mut runs = text.chunk_by(|&a, &b| is_word_byte(a) == is_word_byte(b)).peekable();
-while let Some(run) = runs.next() {
-    if !is_word_byte(run[0]) { gap = run; continue; }
-    // As in `bool hasEffect(`, which declares a member and uses nothing.
-    let is_typed = gap.trim().is_empty() && !matches!(before, b"" | b"return" | b"else" | b"new" | b"case");
-    let role = if is_typed && runs.peek().is_some_and(|next| next[0] == b'(') { Role::MENTION } else { role };
-    if could_be_code(run) { writer.add(Name::of(run), Form::Plain, Slot::NONE, role, Guard::ALWAYS, line); }
-    before = run;
-}
+        let mut runs = text.chunk_by(|&a, &b| is_word_byte(a) == is_word_byte(b)).peekable();
+        while let Some(run) = runs.next() {
+            if !is_word_byte(run[0]) {
+                gap = run;
+                continue;
+            }
+            // As in `bool hasEffect(`, which declares a member and uses nothing.
+            let is_typed = gap.trim().is_empty() && !matches!(before, b"" | b"return" | b"else" | b"new" | b"case");
+            let role = if is_typed && runs.peek().is_some_and(|next| next[0] == b'(') { Role::MENTION } else { role };
+            if could_be_code(run) {
+                writer.add(Name::of(run), Form::Plain, Slot::NONE, role, Guard::ALWAYS, line);
+            }
+            before = run;
+        }
     }
 
     fn finish(&mut self, writer: &mut Writer) {

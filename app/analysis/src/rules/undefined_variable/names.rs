@@ -33,6 +33,20 @@ pub(super) struct Uses<'a> {
 }
 
 impl Uses<'_> {
+    /// Whether a file that reads it looks for a package of its prefix, if only in a branch that is not taken.
+    fn is_beside_package(&self, name: &str) -> Result<bool, Error> {
+        for ((file, _), (story, _)) in &self.places {
+            let source = story.snapshot.source(file)?;
+            let searches =
+                source.calls().iter().filter(|call| matches!(&*call.name, "find_package" | "pkg_check_modules"));
+            let is_prefix = |package: &str| name.to_lowercase().starts_with(&format!("{}_", package.to_lowercase()));
+            if searches.filter_map(|call| call.words.first()).any(|word| is_prefix(word.unquoted())) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether it is passed on to another run of CMake under its own name, as a user's setting is.
     fn is_forwarded(&self, name: &str) -> Result<bool, Error> {
         for (story, reference) in self.places.values() {
@@ -141,7 +155,7 @@ pub(super) fn effects(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
 
     for (&name, uses) in &names.undefined {
         let is_tested = uses.places.values().any(|(_, reference)| reference.is_test);
-        let is_loose = !is_whole || is_tested || name.starts_with("CMAKE_");
+        let is_loose = !is_whole || is_tested || name.starts_with("CMAKE_") || uses.is_beside_package(name)?;
         let likely = dictionary.likeliest(name).filter(|&(likeness, _)| likeness <= Likeness::Slip || !is_loose);
         let is_local = !is_loose && !name.contains(|letter: char| letter.is_ascii_uppercase());
         if (likely.is_some() || is_local)
