@@ -157,13 +157,13 @@ impl<'a> Analysis<'a> {
     fn confirmed(&mut self, rule: &Rule, effects: Vec<Effect>) -> Result<Vec<Effect>, Error> {
         let mut kept = Vec::with_capacity(effects.len());
         for mut effect in effects {
-            let is_real = match &mut self.before {
-                Some(before) if effect.is_tentative => {
-                    (rule.confirm)(&before.snapshot(rule.family), &self.after.snapshot(rule.family), &mut effect)?
+            let is_confirmed = match self.before.as_mut().zip(rule.confirm) {
+                Some((before, confirm)) => {
+                    confirm(&before.snapshot(rule.family), &self.after.snapshot(rule.family), &mut effect)?
                 }
-                _ => !effect.is_tentative,
+                None => false,
             };
-            kept.extend(is_real.then_some(effect));
+            kept.extend((is_confirmed || !effect.is_tentative).then_some(effect));
         }
         Ok(kept)
     }

@@ -44,6 +44,10 @@ pub static ALL: &[&Rule] = &[
     &passthrough_attribute::RULE,
 ];
 
+/// Given the base and the head, says whether they bear out a new effect, and adds what they show to it. A
+/// [tentative](Effect::is_tentative) effect is reported only then.
+type Confirm = fn(&Snapshot, &Snapshot, &mut Effect) -> Result<bool, Error>;
+
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
@@ -59,8 +63,7 @@ pub struct Rule {
     pub(crate) consults: &'static [&'static str],
     /// Must give the same effects in the same order for the same input.
     pub(crate) check: fn(&Snapshot) -> Result<Vec<Effect>, Error>,
-    /// Given the base and the head, says whether a new [tentative](Effect::is_tentative) effect is real, and completes it.
-    pub(crate) confirm: fn(&Snapshot, &Snapshot, &mut Effect) -> Result<bool, Error>,
+    pub(crate) confirm: Option<Confirm>,
     /// Adds to the effect that speaks for a reported finding what is too costly to work out for every effect.
     pub(crate) describe: fn(&Snapshot, &mut Effect) -> Result<(), Error>,
     /// Alternative patches, best first. The first that verifies is offered.
@@ -88,7 +91,7 @@ impl Rule {
         reads: |_| true,
         consults: &[],
         check: |_| Ok(Vec::new()),
-        confirm: |_, _, _| Ok(false),
+        confirm: None,
         describe: |_, _| Ok(()),
         fix: prepared,
     };

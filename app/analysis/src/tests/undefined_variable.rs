@@ -192,6 +192,25 @@ fn a_rename_leaves_a_read_behind() {
 }
 
 #[test]
+fn a_rename_outweighs_a_likeness() {
+    let base = plain("set(KIT_MAIN_INCLUDE_DIR main)\nset(KIT_INCLUDE_DIR include)\nadd_subdirectory(lib)")
+        .with("--- lib/CMakeLists.txt\ninclude_directories(${KIT_INCLUDE_DIR} ${KIT_MAIN_INCLUDE_DIR})");
+    base.edit("CMakeLists.txt", "KIT_INCLUDE_DIR", "KIT_HEADERS").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
+          `KIT_INCLUDE_DIR` is empty here, since this change no longer sets it in `CMakeLists.txt`
+          CMakeLists.txt:4: `KIT_HEADERS` is new here
+          unsafe fix: write `KIT_HEADERS`
+            lib/CMakeLists.txt
+            -include_directories(${KIT_INCLUDE_DIR} ${KIT_MAIN_INCLUDE_DIR})
+            +include_directories(${KIT_HEADERS} ${KIT_MAIN_INCLUDE_DIR})
+    "#]],
+    );
+}
+
+#[test]
 fn settings_packages_and_defaults_are_left_alone() {
     plain(
         "include(cmake/Local.cmake)

@@ -49,7 +49,7 @@ the value was alive. A stand-in is deleted.
     family: Family::Scripts,
     reads: is_cmake_file,
     check,
-    confirm: missed::confirm,
+    confirm: Some(missed::confirm),
     fix: fix::combined,
     ..Rule::DEFAULT
 };

@@ -43,7 +43,7 @@ and is left alone, if the later value is off or empty, or the read only asks whe
     family: Family::Scripts,
     reads: |path| is_cmake_file(path) || names::is_module(path),
     check,
-    confirm: renamed::confirm,
+    confirm: Some(renamed::confirm),
     ..Rule::DEFAULT
 };
 

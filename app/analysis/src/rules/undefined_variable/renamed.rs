@@ -33,6 +33,8 @@ pub(super) fn confirm(before: &Snapshot, after: &Snapshot, effect: &mut Effect) 
     let successor =
         new.defined.keys().copied().filter(is_successor).min_by_key(|other| strsim::osa_distance(&name, other));
     effect.location = places[0].clone();
+    effect.suspects.clear();
+    effect.proposals.clear();
     effect.message = format!("`{name}` is empty here, since this change no longer sets it in `{file}`");
     effect.help = "Set it again, or stop reading it.".to_owned();
     effect.related = places[1..].iter().map(|place| (place.clone(), "and here".to_owned())).collect();
