@@ -17,6 +17,10 @@ pub const ELEMENTS: usize = 2_000_000;
 pub const CALL_DEPTH: usize = 1000;
 /// Blocks, parentheses, variable references or generator expressions inside one another.
 pub const NESTING: usize = 200;
+/// Enabled languages.
+pub const LANGUAGES: usize = 32;
+/// The path of a directory that is read, in bytes, as in Linux.
+pub const PATH_BYTES: usize = 4096;
 /// Evaluation stops after this many errors, since the later ones follow from the first.
 pub const PROBLEMS: usize = 100;
 /// A longer message is cut.

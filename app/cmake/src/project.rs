@@ -97,6 +97,7 @@ pub struct Target {
 
 impl Target {
     pub fn set(&mut self, name: Name, value: Option<Value>, site: Site) {
+        limits::spend(self.edges.len() as u64 * 4);
         self.edges.retain(|edge| edge.0 != name);
         self.note_edges(name, 0, site);
         self.properties.set(name, value);

@@ -56,13 +56,14 @@ pub fn copy_into(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         this.check_limits()?;
     }
     let base = options.one("FILES_FROM_DIR").map(|base| this.source_path(base));
+    let (new_name, is_optional) = (options.one("RENAME"), options.has("OPTIONAL"));
     for source in options.leading.iter().chain(options.all("FILES")) {
         let from = base.as_ref().map_or_else(|| this.source_path(source), |base| path::absolute(base, &source.text()));
-        let name = match options.one("RENAME").or(base.is_some().then_some(source)) {
+        let name = match new_name.or(base.is_some().then_some(source)) {
             Some(name) => name.text(),
             None => if source.ends_with(b"/") { "" } else { path::file_name(&from) }.into(),
         };
-        if !this.copy_some(&from, &path::absolute(&destination, &name), &filter)? && !options.has("OPTIONAL") {
+        if !this.copy_some(&from, &path::absolute(&destination, &name), &filter)? && !is_optional {
             this.absent(&from, "is copied, but does not exist")?;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Sections;
 use crate::evaluator::Evaluator;
-use crate::failure::{Flow, Stop, failure, misuse, unknown_argument, wrong_arguments};
+use crate::failure::{Flow, Stop, failure, limit, misuse, unknown_argument, wrong_arguments};
 use crate::files::Written;
 use crate::language::policies::Policy;
 use crate::language::program::{self, Block, Provenance};
@@ -30,6 +30,9 @@ pub fn add_subdirectory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         _ => return Err(wrong_arguments()),
     };
+    if source.len().max(binary.len()) > limits::PATH_BYTES {
+        return Err(limit(format!("the path of a directory is over the limit of {} bytes", limits::PATH_BYTES)));
+    }
     if this.project.directory_at.get(&binary).is_some_and(|&other| this.project.directories[other].binary == binary) {
         return Err(misuse(format!("the binary directory {binary} is already in use")));
     }

@@ -30,22 +30,24 @@ fn add_to_target(
     }
     let takes_own = !target.imported && (target.kind.compiles() || property == "SOURCES");
     let has = |switch: &str| sections.leading.iter().any(|word| *word == switch);
+    let (system, before) = (has("SYSTEM"), has("BEFORE"));
     let (own, interface) = (this.name(property), this.names.joined(&[b"INTERFACE_", property.as_bytes()]));
     for (reach, items) in sections.iter() {
         if reach != "INTERFACE" && !takes_own && !items.is_empty() {
             return Err(misuse(format!("\"{name}\" compiles nothing here, so it takes only INTERFACE items")));
         }
+        this.check_limits()?;
         let (is_own, is_passed_on) = (reach != "INTERFACE", reach != "PRIVATE");
         let changed = [
             (own, is_own),
             (interface, is_passed_on),
-            (names::SYSTEM_INCLUDE_DIRECTORIES, is_own && has("SYSTEM")),
-            (names::INTERFACE_SYSTEM_INCLUDE_DIRECTORIES, is_passed_on && has("SYSTEM")),
+            (names::SYSTEM_INCLUDE_DIRECTORIES, is_own && system),
+            (names::INTERFACE_SYSTEM_INCLUDE_DIRECTORIES, is_passed_on && system),
         ];
         for (property, _) in changed.into_iter().filter(|change| change.1) {
             let items = prepare(this, id, property != own, items);
             match &mut this.project.targets[id] {
-                target if has("BEFORE") => target.properties.prepend(property, &items),
+                target if before => target.properties.prepend(property, &items),
                 target => target.append(property, &items, this.site),
             }
         }

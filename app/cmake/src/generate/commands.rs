@@ -4,16 +4,18 @@ use rustc_hash::FxHashSet;
 
 use super::Generator;
 use super::usage::Edge;
-use crate::failure::Flow;
+use crate::failure::{Flow, Stop};
 use crate::genex::{self, Context};
+use crate::language::Site;
 use crate::model::{self, CustomCommand, CustomCommandId, TargetId, TargetKind};
 use crate::text::{Value, list, path};
 use crate::{SOURCE_ROOT, limits};
 
 impl Generator<'_> {
-    pub(super) fn custom_commands(&mut self) -> Vec<CustomCommand> {
+    /// With the failures in them, which count only where a target runs the command.
+    pub(super) fn custom_commands(&mut self) -> (Vec<CustomCommand>, Vec<(CustomCommandId, Site, Stop)>) {
         let written = std::mem::take(&mut self.state.project.custom_commands);
-        let mut commands = Vec::with_capacity(written.len());
+        let (mut commands, mut failures) = (Vec::with_capacity(written.len()), Vec::new());
         for (id, written) in written.iter().enumerate() {
             let mut command = CustomCommand {
                 call: self.out.call(self.state, written.site),
@@ -24,10 +26,14 @@ impl Generator<'_> {
                 tools: Vec::new(),
                 lines: Vec::new(),
             };
-            self.attempt(written.site, |this| this.fill(id, written, &mut command));
+            let failure = self.attempt(written.site, |this| {
+                let failure = this.fill(id, written, &mut command).err();
+                this.state.check_limits().map(|()| failure)
+            });
+            failures.extend(failure.map(|failure| (CustomCommandId(id as u32), written.site, failure)));
             commands.push(command);
         }
-        commands
+        (commands, failures)
     }
 
     fn evaluate_all(&mut self, values: &[Value], context: Context) -> Flow<Vec<Value>> {
@@ -50,7 +56,8 @@ impl Generator<'_> {
         for dependency in self.evaluate_all(&written.depends, context)? {
             let objects =
                 dependency.strip_prefix(b"$<TARGET_OBJECTS:").and_then(|rest| rest.strip_suffix(b">")).map(Value::from);
-            match self.resolve(written.directory, objects.as_ref().unwrap_or(&dependency)) {
+            self.state.check_limits()?;
+            match self.depended_on(written.directory, objects.as_ref().unwrap_or(&dependency))? {
                 Some(target) => self.files_named.push(target),
                 None if dependency.starts_with(b"/") => command.inputs.push(self.out.resolved("/", &dependency)),
                 None => {
@@ -88,6 +95,18 @@ impl Generator<'_> {
         command.targets.sort_unstable();
         command.targets.dedup();
         Ok(())
+    }
+
+    /// The target that a dependency names: by its name, by any relative path that ends in it, or by its file.
+    fn depended_on(&mut self, directory: usize, dependency: &Value) -> Flow<Option<usize>> {
+        let name = dependency.starting_at(memchr::memrchr(b'/', dependency).map_or(0, |slash| slash + 1));
+        if !dependency.starts_with(b"/") {
+            return Ok(self.resolve(directory, &name));
+        }
+        let is_built =
+            |&id: &usize| self.state.project.targets[id].kind.compiles() && !self.state.project.targets[id].imported;
+        let Some(id) = self.state.project.global_targets.get(&name).copied().filter(is_built) else { return Ok(None) };
+        Ok((self.artifact(id, "FILE_DIR")? == path::parent(&path::absolute("/", &dependency.text()))).then_some(id))
     }
 
     /// A target runs the commands of its own directory that make its sources, and those that make their inputs.

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 pub use options::Toolchain;
 pub use output::Output;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use sources::language_of;
 use usage::Edge;
 
@@ -54,11 +54,17 @@ pub fn model(state: &mut Evaluator) -> Model {
         Generator { state, depth, files_named, language, usage, local_targets, flag_words, last_dependencies, out };
     generator.export_current_directories();
     generator.write_pending_files();
-    let custom_commands = generator.custom_commands();
+    let (custom_commands, failures) = generator.custom_commands();
     let mut targets = Vec::with_capacity(generator.state.project.targets.len());
     // Evaluating a target can bring in those of packages.
     while targets.len() < generator.state.project.targets.len() {
         targets.push(generator.target(targets.len(), &custom_commands));
+    }
+    if !failures.is_empty() {
+        let run: FxHashSet<_> = targets.iter().flat_map(|target| &target.commands).collect();
+        for (_, site, failure) in failures.into_iter().filter(|failure| run.contains(&failure.0)) {
+            generator.attempt(site, |_| Err::<(), _>(failure));
+        }
     }
     generator.finish(targets, custom_commands)
 }

@@ -10,7 +10,8 @@ use crate::text::{Value, list, path};
 
 impl Generator<'_> {
     /// The answer to `$<TARGET_question:target>`.
-    pub(super) fn artifact(&mut self, id: usize, question: &str) -> Flow<String> {
+    pub fn artifact(&mut self, id: usize, question: &str) -> Flow<String> {
+        crate::limits::spend(10 * crate::limits::COMMAND_WORK);
         let target = &self.state.project.targets[id];
         let (name, kind, imported) = (target.name.to_string(), target.kind, target.imported);
         let context = Context { head: Some(id), directory: target.directory };

@@ -3,8 +3,9 @@
 use super::{CMAKE_ROOT, PACKAGE_ROOT};
 use crate::commands::include_hooks;
 use crate::evaluator::Evaluator;
-use crate::failure::{Flow, Stop, failure};
+use crate::failure::{Flow, Stop, failure, limit};
 use crate::language::policies::VERSION;
+use crate::limits::LANGUAGES;
 use crate::model::{ProblemKind, TargetKind};
 use crate::project::Directory;
 use crate::text::{Value, path};
@@ -92,6 +93,9 @@ impl Evaluator {
         }
         for language in languages.iter().filter(|language| **language != "NONE") {
             if !self.project.languages.contains(language) {
+                if self.project.languages.len() == LANGUAGES {
+                    return Err(limit(format!("more languages are enabled than the limit of {LANGUAGES}")));
+                }
                 self.project.languages.push(language.clone());
                 self.project.languages.sort_by(|a, b| (**a).cmp(b));
             }

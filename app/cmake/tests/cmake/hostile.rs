@@ -104,6 +104,13 @@ fn deep_nesting() {
 }
 
 #[test]
+fn endless_languages_and_paths() {
+    stops("foreach(i RANGE 100)\nenable_language(L${i})\nendforeach()", 4, "limit of 32");
+    let model = evaluate("string(REPEAT a/ 3000 a)\nadd_subdirectory(sub ${a})", &[("sub/CMakeLists.txt", "")]);
+    assert_stops(&model, "CMakeLists.txt:4: ", "limit of 4096 bytes");
+}
+
+#[test]
 fn a_huge_file() {
     let huge = "#".repeat(17 << 20);
     for command in ["include(huge)", "file(READ huge a)", "file(STRINGS huge a)", "configure_file(huge a.h)"] {
