@@ -68,7 +68,7 @@ async fn hundreds_of_findings_fit_and_none_is_annotated_twice() {
     assert_eq!((check.title.as_str(), check.annotations.len()), ("320 errors", 320));
     assert_eq!((state.reviews.len(), state.threads.len()), (1, 20));
     assert_has(&pull.said()[0], "[the dashboard](https://cmedic.example/tracks/1)");
-    assert_has(&world.get("/tracks/1?skip=300").await.1, "tool319");
+    assert_has(&world.get("/tracks/1").await.1, "320 open findings");
     world.end().await;
 }
 

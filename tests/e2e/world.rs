@@ -85,7 +85,7 @@ pub struct World {
     pub repo: Repo,
     pub folder: tempfile::TempDir,
     environment: Vec<(&'static str, String)>,
-    database_url: String,
+    pub database_url: String,
     _seat: SemaphorePermit<'static>,
 }
 

@@ -17,8 +17,13 @@ use super::store::Store;
 
 /// GitHub gives up on a delivery after this long, so nothing is gained by waiting longer for one at shutdown.
 const LONGEST_REQUEST: Duration = Duration::from_secs(10);
-const POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// The content security policy of a page whose forms may also lead to `other`.
+pub fn policy(other: &str) -> String {
+    format!(
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self' {other}; base-uri 'none'; frame-ancestors 'none'"
+    )
+}
 
 pub async fn serve(listener: &std::net::TcpListener, router: Router, until: impl Future<Output = ()>) -> Result<()> {
     let listener = listener.try_clone()?;
@@ -40,7 +45,7 @@ pub async fn serve(listener: &std::net::TcpListener, router: Router, until: impl
 
 async fn harden(mut response: Response) -> Response {
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         // A repository may be made private at any moment.

@@ -4,11 +4,13 @@
 //! `store`, requests to GitHub in `github`, and a repository's content is read only in a child process (`workspace`).
 //! A process holds no state but caches, and any job may be killed at any point and run again.
 
+mod backfill;
 mod dashboard;
 mod database;
 mod doctor;
 mod github;
 mod http;
+mod inspection;
 mod jobs;
 mod metrics;
 mod mode;
@@ -47,6 +49,10 @@ pub enum Command {
     Doctor(Settings),
     /// Show or limit how much the App says in a repository
     Mode(mode::Args),
+    /// Analyse the past commits or tags of a local clone, for the dashboard
+    Backfill(backfill::Args),
+    /// Print a link that signs the operator in to the dashboard
+    SignIn(Settings),
     /// Fetch and analyse for a worker
     #[command(hide = true)]
     Isolated(workspace::Confinement),
@@ -68,6 +74,8 @@ impl Command {
             Self::Worker(settings) => (settings, false),
             Self::Doctor(settings) => return tokio::runtime::Runtime::new()?.block_on(doctor::run(settings)),
             Self::Mode(args) => return tokio::runtime::Runtime::new()?.block_on(args.run()),
+            Self::Backfill(args) => return tokio::runtime::Runtime::new()?.block_on(args.run()),
+            Self::SignIn(settings) => return tokio::runtime::Runtime::new()?.block_on(sign_in(settings)),
             Self::Isolated(confinement) => return confinement.serve(),
         };
         start_logging(&settings.log);
@@ -89,6 +97,10 @@ async fn run(settings: Settings, is_server: bool) -> Result<()> {
     // Declared before everything that uses it, so that it stops last.
     let database = Database::own(&settings, &directory).await?;
     let store = database.store.clone();
+    if is_server && store.has_private_locals().await? {
+        let sign_in = dashboard::operator_link(&store, &settings, listener.local_addr()?).await?;
+        tracing::warn!(sign_in, "open this link to see the private repositories that were backfilled");
+    }
 
     let credentials = match credentials {
         Some(credentials) => credentials,
@@ -107,12 +119,22 @@ async fn run(settings: Settings, is_server: bool) -> Result<()> {
     let mut router = http::operations(&app);
     if is_server {
         let secret = credentials.webhook_secret.context("CMEDIC_WEBHOOK_SECRET is not set")?;
-        router = router.merge(webhook::routes(&app, secret)).merge(dashboard::routes(&app));
+        router = router.merge(webhook::routes(&app, secret)).merge(dashboard::routes(
+            &app.store,
+            &app.settings,
+            Some(app.clone()),
+        ));
     }
     tracing::info!(address = %listener.local_addr()?, "listening");
     let serving = http::serve(&listener, router, shutdown.clone().requested());
     tokio::try_join!(serving, jobs::work(&app, shutdown))?;
     tracing::info!("stopped");
+    Ok(())
+}
+
+async fn sign_in(settings: Settings) -> Result<()> {
+    let database = Database::open(&settings, &settings.data_dir()?).await?;
+    anstream::println!("{}", dashboard::operator_link(&database.store, &settings, settings.listen(true)).await?);
     Ok(())
 }
 

@@ -82,7 +82,7 @@ pub struct Settings {
     pub log: Targets,
 }
 
-fn web_url(text: &str) -> Result<Url> {
+pub fn web_url(text: &str) -> Result<Url> {
     let url = Url::parse(text)?;
     anyhow::ensure!(matches!(url.scheme(), "http" | "https"), "it must start with https:// or http://");
     Ok(url)
@@ -131,6 +131,11 @@ impl Settings {
     /// The address of one of our pages, if we know where people reach us.
     pub fn link(&self, path: &str) -> Option<String> {
         Some(format!("{}{path}", self.public_url.as_ref()?.as_str().trim_end_matches('/')))
+    }
+
+    /// Where people reach the server that listens at `address`, as far as we know.
+    pub fn own_url(&self, address: SocketAddr) -> String {
+        self.link("").unwrap_or_else(|| format!("http://{address}"))
     }
 
     /// The credentials that were given or, failing that, those that registering saved.

@@ -11,7 +11,7 @@ use axum::Router;
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::get;
+use axum::routing::{any, get};
 use maud::html;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ pub(super) async fn register(
     let address = listener.local_addr()?;
     let setup = Arc::new(Setup {
         token: random_token(),
-        own_url: settings.link("").unwrap_or_else(|| format!("http://{address}")),
+        own_url: settings.own_url(address),
         api_url: settings.api_url().to_owned(),
         web_url: settings.web_url(),
         directory: directory.to_owned(),
@@ -54,11 +54,13 @@ pub(super) async fn register(
     tracing::warn!(%address, %link, "this server is no GitHub App yet: open the link to register one");
 
     let router = Router::new().route("/setup", get(offer)).route("/setup/done", get(finish));
-    let router = router.fallback(async || unregistered(StatusCode::SERVICE_UNAVAILABLE)).with_state(setup.clone());
+    let router =
+        router.route("/webhook", any(async || unregistered(StatusCode::SERVICE_UNAVAILABLE))).with_state(setup.clone());
     let until = async {
         tokio::select! { () = setup.done.notified() => (), () = shutdown.clone().requested() => () }
     };
-    http::serve(listener, router.merge(http::health(store)).merge(dashboard::assets()), until).await?;
+    http::serve(listener, router.merge(http::health(store)).merge(dashboard::routes(store, settings, None)), until)
+        .await?;
     settings.credentials(directory)
 }
 
@@ -120,7 +122,7 @@ async fn offer(State(setup): State<Arc<Setup>>, Query(choice): Query<Offer>) -> 
             }
         }
     };
-    let policy = format!("default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self' {}", setup.web_url);
+    let policy = http::policy(&setup.web_url);
     Ok(([(header::CONTENT_SECURITY_POLICY, policy)], dashboard::frame("Set up", &html! {}, body)).into_response())
 }
 

@@ -33,6 +33,15 @@ impl Edit {
         Self::Replace { path: path.to_owned(), find: find.to_owned(), with: with.to_owned() }
     }
 
+    pub fn path(&self) -> &str {
+        let (Self::Write(path, _)
+        | Self::Replace { path, .. }
+        | Self::Append(path, _)
+        | Self::Pin(path, _)
+        | Self::Bomb(path)) = self;
+        path
+    }
+
     pub fn append(path: &str, text: &str) -> Self {
         Self::Append(path.to_owned(), text.to_owned())
     }
@@ -108,6 +117,17 @@ impl Git {
 
     /// Makes a commit that no branch points to yet.
     pub fn commit(&self, parent: Option<&str>, author: &str, message: &str, edits: &[Edit]) -> String {
+        self.commit_at(chrono::Utc::now(), parent, author, message, edits)
+    }
+
+    pub fn commit_at(
+        &self,
+        at: chrono::DateTime<chrono::Utc>,
+        parent: Option<&str>,
+        author: &str,
+        message: &str,
+        edits: &[Edit],
+    ) -> String {
         let mut files = std::collections::BTreeMap::<&str, Vec<u8>>::new();
         let mut trees = String::new();
         for edit in edits {
@@ -138,7 +158,7 @@ impl Git {
         // The same change twice in one second must still be two commits.
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let count = COUNT.fetch_add(1, Ordering::Relaxed);
-        let (now, length) = (chrono::Utc::now().timestamp(), message.len());
+        let (now, length) = (at.timestamp(), message.len());
         let mut stream = format!(
             "commit refs/scratch\nmark :1\ncommitter {author} <{count}@example.com> {now} +0000\n\
              data {length}\n{message}\n{from}{trees}"

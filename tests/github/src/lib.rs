@@ -12,6 +12,7 @@ mod hooks;
 mod http;
 pub mod miniature;
 mod openapi;
+pub mod past;
 mod process;
 mod pull;
 mod repo;

@@ -47,6 +47,7 @@ impl GitHub {
             parent: None,
             installation,
             maintainers: vec![Repo::MAINTAINER.to_owned()],
+            readers: Vec::new(),
             issues: Vec::new(),
             checks: Vec::new(),
             git: git.clone(),
@@ -79,6 +80,11 @@ impl Repo {
 
     pub fn with<T>(&self, action: impl FnOnce(&mut Repository) -> T) -> T {
         action(self.github.state().repository(self.id))
+    }
+
+    /// Where its bare repository is.
+    pub fn path(&self) -> &Path {
+        self.git.path()
     }
 
     pub fn tip(&self, branch: &str) -> String {

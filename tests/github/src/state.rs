@@ -90,6 +90,8 @@ pub struct Repository {
     pub installation: u64,
     /// The logins that have write access.
     pub maintainers: Vec<String>,
+    /// Those who may read it and no more.
+    pub readers: Vec<String>,
     /// Issue `n` is at index `n - 1`. A pull request is an issue too.
     pub issues: Vec<Issue>,
     pub checks: Vec<CheckRun>,

@@ -1,90 +1,80 @@
-//! The dashboard: pages rendered here, with no script, and nothing loaded from another site.
+//! The dashboard and its API: pages rendered here, with no script, and nothing loaded from another site.
+//!
+//! Each [view](views) is both a page and a JSON document. A handler learns what its address names only through
+//! [`request::Place`], which refuses what the visitor may not see.
 
 mod access;
-mod finding;
-mod overview;
+mod actions;
+mod api;
+mod downloads;
+mod draw;
+mod frame;
 mod parts;
-mod track;
+mod problem;
+mod request;
+mod views;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::http::{HeaderValue, header};
+use axum::response::Response;
 use axum::routing::{get, post};
-use maud::{DOCTYPE, Markup, html};
+
+pub use access::operator_link;
+pub use frame::frame;
+pub use problem::Problem;
 
 use super::App;
+use super::github::SignIn;
+use super::settings::Settings;
+use super::store::Store;
+use super::store::history::History;
 use access::Viewer;
 
-const PAGE_SIZE: usize = 50;
+type Result<T> = std::result::Result<T, Problem>;
 
-type Page = Result<Html<String>, Problem>;
-
-pub(super) fn routes(app: &Arc<App>) -> Router {
-    let pages = Router::new()
-        .route("/", get(overview::show))
-        .route("/tracks/{id}", get(track::show))
-        .route("/findings/{id}", get(finding::show))
-        .route("/findings/{id}/patch", get(finding::patch))
-        .route("/sign-in", get(access::begin))
-        .route("/sign-in/done", get(access::finish))
-        .route("/sign-out", post(access::end));
-    pages.fallback(async |viewer: Viewer| viewer.not_found()).with_state(app.clone()).merge(assets())
+/// What every handler shares.
+struct Site {
+    store: Store,
+    history: History,
+    /// Until the server is registered as an App, it shows backfilled repositories only.
+    app: Option<Arc<App>>,
+    is_https: bool,
 }
 
-pub fn assets() -> Router {
+impl Site {
+    fn sign_in(&self) -> Option<&SignIn> {
+        self.app.as_ref()?.github.sign_in.as_ref()
+    }
+}
+
+pub(super) fn routes(store: &Store, settings: &Settings, app: Option<Arc<App>>) -> Router {
+    let is_https = settings.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+    let site = Arc::new(Site { store: store.clone(), history: store.history(), app, is_https });
+    // Browsers hold a form's redirects to this too, and a session that has run out is renewed at GitHub.
+    let policy = HeaderValue::try_from(super::http::policy(&settings.web_url())).expect("a URL is ASCII");
+    let with_policy = move |mut response: Response| {
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy.clone());
+        std::future::ready(response)
+    };
     let asset = |kind: &'static str, text: &'static str| {
         get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")], text))
     };
-    Router::new()
+    views::routes()
+        .route("/findings/{finding}/patch", get(downloads::patch))
+        .route("/findings/{finding}/ignore", post(actions::ignore))
+        .route("/findings/{finding}/reopen", post(actions::reopen))
+        .route("/findings/{finding}/fix", post(actions::fix))
+        .route("/runs/{run}/retry", post(actions::retry))
+        .route("/sign-in", get(access::begin))
+        .route("/sign-in/done", get(access::finish))
+        .route("/sign-in/operator", get(access::admit_operator))
+        .route("/sign-out", post(access::end))
         .route("/assets/style.css", asset("text/css; charset=utf-8", include_str!("style.css")))
         .route("/assets/logo.svg", asset("image/svg+xml", include_str!("logo.svg")))
-}
-
-pub fn frame(title: &str, account: &Markup, body: Markup) -> Html<String> {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · cmedic" }
-                link rel="stylesheet" href="/assets/style.css";
-                link rel="icon" href="/assets/logo.svg";
-            }
-            body {
-                header.top { a.brand href="/" { img src="/assets/logo.svg" alt="" width="26" height="26"; "cmedic" } (account) }
-                main { (body) }
-            }
-        }
-    };
-    Html(page.into_string())
-}
-
-/// An error, as a page.
-pub struct Problem {
-    status: StatusCode,
-    title: &'static str,
-    advice: &'static str,
-    account: Markup,
-}
-
-impl Problem {
-    pub fn new(status: StatusCode, title: &'static str, advice: &'static str) -> Self {
-        Self { status, title, advice, account: Markup::default() }
-    }
-}
-
-impl<E: Into<anyhow::Error>> From<E> for Problem {
-    fn from(error: E) -> Self {
-        tracing::error!(error = format!("{:#}", error.into()), "could not make a page");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong", "The server's log has the reason.")
-    }
-}
-
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        (self.status, frame(self.title, &self.account, parts::empty(self.title, self.advice))).into_response()
-    }
+        .fallback(async |viewer: Viewer| viewer.not_found())
+        .layer(axum::middleware::from_fn(problem::as_json_in_the_api))
+        .layer(axum::middleware::map_response(with_policy))
+        .with_state(site)
 }

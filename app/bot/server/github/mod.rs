@@ -25,7 +25,7 @@ pub use commits::NewCommit;
 pub use error::{Error, Result};
 pub use pulls::{PullRequest, ReviewComment, Thread};
 pub use repository::{Installation, Remote, Repository, Sha, User};
-use sign_in::SignIn;
+pub use sign_in::{Person, SignIn};
 
 use super::settings::{Credentials, Settings};
 

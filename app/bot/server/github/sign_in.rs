@@ -21,6 +21,15 @@ pub struct SignIn {
 #[derive(Deserialize)]
 struct Identified {
     id: i64,
+    #[serde(default)]
+    permissions: Value,
+}
+
+/// Someone who has signed in, with the ids of their repositories.
+pub struct Person {
+    pub login: String,
+    pub readable: Vec<i64>,
+    pub writable: Vec<i64>,
 }
 
 #[derive(Deserialize)]
@@ -44,8 +53,8 @@ impl SignIn {
         format!("{}/login/oauth/authorize?{query}", self.web_url)
     }
 
-    /// The person's login and repositories. Their token is used for this alone.
-    pub async fn finish(&self, code: &str, verifier: &str) -> Result<(String, Vec<i64>)> {
+    /// The person's token is used for this alone.
+    pub async fn finish(&self, code: &str, verifier: &str) -> Result<Person> {
         let secret = self.client_secret.expose_secret();
         let trade =
             json!({ "client_id": self.client_id, "client_secret": secret, "code": code, "code_verifier": verifier });
@@ -56,10 +65,13 @@ impl SignIn {
 
         let list = async |uri: String| api.pages(&uri).all(|page: Page| page.items).await;
         let mut repositories = Vec::new();
-        for Identified { id } in list("/user/installations?per_page=100".to_owned()).await? {
-            let readable = list(format!("/user/installations/{id}/repositories?per_page=100")).await?;
-            repositories.extend(readable.into_iter().map(|repository| repository.id));
+        for Identified { id, .. } in list("/user/installations?per_page=100".to_owned()).await? {
+            repositories.extend(list(format!("/user/installations/{id}/repositories?per_page=100")).await?);
         }
-        Ok((api.get::<User>("/user").await?.login, repositories))
+        Ok(Person {
+            login: api.get::<User>("/user").await?.login,
+            readable: repositories.iter().map(|it| it.id).collect(),
+            writable: repositories.iter().filter(|it| it.permissions["push"] == true).map(|it| it.id).collect(),
+        })
     }
 }

@@ -2,12 +2,22 @@
 
 use anyhow::Result;
 
-use super::{Command, Scope, fix};
+use super::{Scope, fix};
 use crate::server::github::{self, NewCommit};
 use crate::server::render::{self, Obstacle, Reply};
 use crate::server::workspace::{Analyse, Failure};
 
-pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[String]) -> Result<Reply> {
+pub struct Cleanup<'a> {
+    pub request: &'a str,
+    /// Where it was asked for, as in "in #12".
+    pub asked: String,
+    pub rule: &'a str,
+    pub paths: &'a [String],
+    /// The fingerprint of the one finding to fix.
+    pub only: Option<&'a str>,
+}
+
+pub async fn run(scope: &Scope<'_>, command: Cleanup<'_>) -> Result<Reply> {
     // The name follows from the request, so a job that is tried again finds what it has made so far.
     let (github, branch) = (&scope.github, format!("cmedic/cleanup-{}", command.request));
     if let Some(number) = github.pull_from(&branch).await? {
@@ -16,12 +26,12 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
     let Some(tip) = github.tip(&github.repository.default_branch).await? else { return Ok(Reply::NothingToFix) };
     let started = github.tip(&branch).await?;
     let committed = match &started {
-        Some(commit) => render::request_of(&github.message(commit).await?) == Some(&command.request),
+        Some(commit) => render::request_of(&github.message(commit).await?) == Some(command.request),
         None => false,
     };
     let head = started.clone().filter(|_| !committed).unwrap_or(tip);
 
-    let only = Some((rule.to_owned(), paths.to_vec()));
+    let only = Some((command.rule.to_owned(), command.paths.to_vec()));
     let policy = scope.policy(head.as_str()).await?;
     let upstream = scope.upstream(&policy, &head).await?;
     let report = match scope.work(&Analyse { upstream, only, ..Analyse::new(&head) }).await? {
@@ -29,8 +39,8 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
         result => result?,
     };
     let ignored = scope.store.ignored(scope.at.repository).await?;
-    let findings: Vec<_> =
-        report.findings.iter().filter(|it| !it.inherited && !ignored.contains(&it.fingerprint)).collect();
+    let chosen = report.findings.iter().filter(|it| command.only.is_none_or(|only| it.fingerprint == only));
+    let findings: Vec<_> = chosen.filter(|it| !it.inherited && !ignored.contains(&it.fingerprint)).collect();
     if findings.iter().all(|finding| finding.fix.is_none()) {
         return Ok(Reply::NothingToFix);
     }
@@ -39,7 +49,7 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
         return Ok(Reply::Patch { obstacle, patch: patched.patch });
     }
 
-    let (headline, body) = render::commit_message(&made, &command.request, policy.trailer.as_deref());
+    let (headline, body) = render::commit_message(&made, command.request, policy.trailer.as_deref());
     let propose = async {
         if started.is_none() {
             github.create_branch(&branch, &head).await?;
@@ -51,7 +61,7 @@ pub async fn run(scope: &Scope<'_>, command: &Command, rule: &str, paths: &[Stri
             github.commit(commit).await?;
         }
         let description =
-            render::cleanup_description(command.number, &head, &made, findings.len() - made.len(), &report);
+            render::cleanup_description(&command.asked, &head, &made, findings.len() - made.len(), &report);
         github.open_pull(&branch, &headline, &description).await
     };
     match propose.await {

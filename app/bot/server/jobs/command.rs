@@ -44,7 +44,10 @@ impl Command {
             (Order::Unknown, _) => Reply::Unknown,
             (Order::Ignore { .. } | Order::Cleanup { .. }, _) if !writes => Reply::NeedsWriteAccess,
             (Order::Ignore { finding, reason }, _) => self.ignore(scope, finding, reason).await?,
-            (Order::Cleanup { rule, paths }, _) => cleanup::run(scope, self, rule, paths).await?,
+            (Order::Cleanup { rule, paths }, _) => {
+                let asked = format!("in #{}", self.number);
+                cleanup::run(scope, cleanup::Cleanup { request: &self.request, asked, rule, paths, only: None }).await?
+            }
             (_, None) => Reply::OnlyOnPullRequests,
             _ if !trusted => Reply::NeedsAuthorOrWriteAccess,
             (_, Some(pull)) if !pull.is_open() => Reply::Closed,

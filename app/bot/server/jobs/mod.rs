@@ -8,6 +8,7 @@ mod button;
 mod cleanup;
 mod command;
 mod conversation;
+mod errand;
 mod fix;
 mod installation;
 mod merge_group;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub use branch::Branch;
 pub use button::Button;
 pub use command::Command;
+pub use errand::{Errand, Wish};
 pub use installation::Installation;
 pub use merge_group::MergeGroup;
 pub use order::Order;
@@ -50,6 +52,7 @@ pub enum Job {
     Review(Review),
     Command(Command),
     Button(Button),
+    Errand(Errand),
     Branch(Branch),
     MergeGroup(MergeGroup),
     Installation(Installation),
@@ -62,6 +65,7 @@ impl Job {
             Self::Review(_) => "review",
             Self::Command(_) => "command",
             Self::Button(_) => "button",
+            Self::Errand(_) => "errand",
             Self::Branch(_) => "branch",
             Self::MergeGroup(_) => "merge-group",
             Self::Installation(_) => "installation",
@@ -74,6 +78,7 @@ impl Job {
             Self::Review(Review { at, .. })
             | Self::Command(Command { at, .. })
             | Self::Button(Button { at, .. })
+            | Self::Errand(Errand { at, .. })
             | Self::Branch(Branch { at, .. })
             | Self::MergeGroup(MergeGroup { at, .. }) => Some(*at),
             Self::Installation(_) | Self::Upkeep => None,
@@ -91,11 +96,13 @@ impl Job {
     pub fn entry(&self) -> Entry {
         let repository = self.address().map_or(0, |at| at.repository);
         let lane = |number: u64| Some(format!("{repository}/{}", number % LANES));
+        let branches = || Some(format!("{repository}:branches"));
         let (subject, lane) = match self {
             Self::Review(job) => (job.number.to_string(), lane(job.number)),
             Self::Command(job) => (job.request.clone(), lane(job.number)),
             Self::Button(job) => (job.request.clone(), None),
-            Self::Branch(job) => (job.subject(), Some(format!("{repository}:branches"))),
+            Self::Errand(job) => (job.request.clone(), job.number.map_or_else(branches, lane)),
+            Self::Branch(job) => (job.subject(), branches()),
             Self::MergeGroup(job) => (job.head.to_string(), lane(job.name.bytes().map(u64::from).sum())),
             Self::Installation(job) => (format!("{}:{}", job.id, job.catch_up), None),
             Self::Upkeep => (String::new(), Some("upkeep".to_owned())),
@@ -124,6 +131,7 @@ impl Job {
             (Self::Review(job), Some(scope)) => job.run(scope).await,
             (Self::Command(job), Some(scope)) => job.run(scope).await,
             (Self::Button(job), Some(scope)) => job.run(scope).await,
+            (Self::Errand(job), Some(scope)) => job.run(scope).await,
             (Self::Branch(job), Some(scope)) => job.run(scope).await,
             (Self::MergeGroup(job), Some(scope)) => job.run(scope).await,
         }

@@ -5,9 +5,10 @@ use cmedic_analysis::{Policy, Report};
 
 use super::Scope;
 use crate::server::github::{self, CheckRun, Verdict};
+use crate::server::inspection::Wanted;
 use crate::server::render;
 use crate::server::store::{Run, RunState};
-use crate::server::workspace::{Analyse, Failure};
+use crate::server::workspace::{Analyse, Failure, Inspect};
 
 /// With the queue's backoff, a run that keeps failing says so after about a minute and a half.
 const MOST_FAILURES: i32 = 5;
@@ -23,8 +24,16 @@ impl Scope<'_> {
             (Some(_), None) => Err(Failure::Lasting("the change shares no history with its base".to_owned())),
             _ => self.report(run, policy, Analyse { base, ..Analyse::new(&run.head_sha) }).await?,
         };
+        let result = match result {
+            Ok(report) => {
+                let inspect =
+                    Inspect { head: run.head_sha.clone(), wanted: Wanted::new(&report, run.base_ref.is_none()) };
+                self.work(&inspect).await?.map(|inspection| (report, inspection))
+            }
+            Err(failure) => Err(failure),
+        };
         match result {
-            Ok(report) => self.store.finish_run(run, report).await?,
+            Ok((report, inspection)) => self.store.finish_run(run, report, inspection).await?,
             Err(Failure::Lasting(why)) => self.store.fail_run(run, &why).await?,
             Err(failure) if self.store.count_failure(run).await? < MOST_FAILURES => return Err(failure.into()),
             Err(failure) => {

@@ -79,14 +79,21 @@ impl Reply {
     }
 }
 
+impl Obstacle {
+    /// Ends the sentence "Nothing was committed, because".
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Policy => "`.cmedic.toml` says `push = \"never\"`".to_owned(),
+            Self::ReadOnly => "the App has read-only access to this repository's contents".to_owned(),
+            Self::ClosedFork => "the branch is in a fork that does not allow edits by maintainers".to_owned(),
+            Self::SharedBranch => "the branch is one that the repository shares, not the pull request's own".to_owned(),
+            Self::Refused(message) => format!("GitHub refused the commit ({})", prose(message)),
+        }
+    }
+}
+
 fn offer(obstacle: &Obstacle, patch: &str) -> String {
-    let why = match obstacle {
-        Obstacle::Policy => "`.cmedic.toml` says `push = \"never\"`".to_owned(),
-        Obstacle::ReadOnly => "the App has read-only access to this repository's contents".to_owned(),
-        Obstacle::ClosedFork => "the branch is in a fork that does not allow edits by maintainers".to_owned(),
-        Obstacle::SharedBranch => "the branch is one that the repository shares, not the pull request's own".to_owned(),
-        Obstacle::Refused(message) => format!("GitHub refused the commit ({})", prose(message)),
-    };
+    let why = obstacle.reason();
     let patch = Some(block("diff", patch)).filter(|patch| patch.len() < BUDGET);
     match patch {
         Some(patch) => format!("Nothing was committed, because {why}. Here is the patch, for `git apply`:\n\n{patch}"),
@@ -118,10 +125,10 @@ pub fn request_of(message: &str) -> Option<&str> {
     message.lines().find_map(|line| line.strip_prefix(REQUEST_TRAILER))
 }
 
-pub fn cleanup_description(issue: u64, base: &Sha, made: &[&Finding], left: usize, report: &Report) -> String {
+pub fn cleanup_description(asked: &str, base: &Sha, made: &[&Finding], left: usize, report: &Report) -> String {
     let names: Vec<_> = report.configurations.iter().map(|it| it.name.clone()).collect();
     let mut text = format!(
-        "This fixes {} of {}, as asked in #{issue}. With the patch applied, they are gone and nothing new appears in {}.\n\n",
+        "This fixes {} of {}, as asked {asked}. With the patch applied, they are gone and nothing new appears in {}.\n\n",
         count(made.len(), "finding"),
         base.short(),
         finding::configurations(&names),

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use cmedic_analysis::{Finding, Report};
 use serde_json::json;
 use sqlx::types::Json;
 
-use super::{Result, Run, RunState, Store, text};
+use super::{Result, Run, RunState, Store, builds, text};
+use crate::server::inspection::Inspection;
 
 /// What a run found, less what maintainers have ignored.
 #[derive(Default)]
@@ -21,52 +23,96 @@ pub struct Outcome {
     pub has_history: bool,
 }
 
+/// Some fingerprints hold a path. A finding that goes from one file while its like comes in another has moved: it keeps
+/// its row under the new fingerprint, and stays ignored if it was.
+const FOLLOW_MOVES: &str = "with seen as (
+        select * from json_to_recordset($3::json) as seen (fingerprint text, path text, line int, likeness text)
+    ), gone as (
+        select id, fingerprint, path, likeness, row_number() over (partition by likeness order by path, line) as nth
+        from findings where track_id = $1 and state <> 'fixed'
+        and not exists (select from seen where seen.fingerprint = findings.fingerprint)
+    ), come as (
+        select *, row_number() over (partition by likeness order by path, line) as nth from seen
+        where not exists (select from findings where track_id = $1 and findings.fingerprint = seen.fingerprint)
+    ), moved as (
+        update findings set fingerprint = come.fingerprint from gone join come using (likeness, nth)
+        where findings.id = gone.id and gone.path <> come.path returning gone.fingerprint as old, come.fingerprint as new
+    )
+    insert into ignores select $2, new, reason, actor, at from moved
+    join ignores on repository_id = $2 and fingerprint = old on conflict do nothing";
+
 const SAVE: &str = "with seen as (
         select * from json_to_recordset($3::json) as seen (fingerprint text, rule text, severity text, inherited bool,
-            configurations text[], target text, path text, line int, message text, detail text)
+            configurations text[], target text, path text, line int, message text, detail text, excerpts text,
+            likeness text)
     ), changed as (
         select seen.*, old.state as was from seen
         left join findings as old on old.track_id = $1 and old.fingerprint = seen.fingerprint
         where old.id is null or old.state <> 'open' or old.gaps <> $4 or old.detail::text <> seen.detail
     ), saved as (
         insert into findings (track_id, fingerprint, rule, severity, inherited, configurations, target, path, line,
-            message, detail, gaps)
-        select $1, fingerprint, rule, severity, inherited, configurations, target, path, line, message, detail::json, $4
-        from changed
+            message, detail, gaps, excerpts, likeness, seen_in, opened_at, changed_at, ignored)
+        select $1, fingerprint, rule, severity, inherited, configurations, target, path, line, message, detail::json, $4,
+            excerpts::json, likeness, $2, $6, $6,
+            exists (select from ignores where repository_id = $7 and ignores.fingerprint = changed.fingerprint)
+        from changed order by path desc, line desc
         on conflict (track_id, fingerprint) do update set
             (state, severity, inherited, configurations, target, path, line, message, detail, gaps) = ('open',
             excluded.severity, excluded.inherited, excluded.configurations, excluded.target, excluded.path,
-            excluded.line, excluded.message, excluded.detail, $4)
+            excluded.line, excluded.message, excluded.detail, $4),
+            (excerpts, likeness, seen_in, changed_at, ignored) = (excluded.excerpts, excluded.likeness, $2, $6,
+            excluded.ignored), opened_at = case when findings.state = 'fixed' then $6 else findings.opened_at end
         returning id, fingerprint
     ), absent as (
         select id, (case when gaps < $4 or (configurations && $5 and rule <> 'configure-error')
             then 'withheld' else 'fixed' end)::finding_state as state
-        from findings where track_id = $1 and state <> 'fixed' and fingerprint not in (select fingerprint from seen)
+        from findings where track_id = $1 and state <> 'fixed'
+        and not exists (select from seen where seen.fingerprint = findings.fingerprint)
     ), gone as (
-        update findings set state = absent.state from absent
+        update findings set state = absent.state, changed_at = $6 from absent
         where findings.id = absent.id and findings.state <> absent.state returning findings.id, findings.state
     )
-    insert into finding_events (finding_id, kind, run_id)
-    select id, 'appeared'::event_kind, $2 from saved join changed using (fingerprint) where was is null or was = 'fixed'
-    union all select id, 'fixed', $2 from gone where state = 'fixed'";
+    insert into finding_events (finding_id, kind, run_id, at)
+    select id, 'appeared'::event_kind, $2, $6 from saved join changed using (fingerprint)
+    where was is null or was = 'fixed'
+    union all select id, 'fixed', $2, $6 from gone where state = 'fixed'";
 
 impl Store {
     /// Records a run's report, and an event for each finding that appeared or went.
-    pub async fn finish_run(&self, run: &mut Run, mut report: Report) -> Result<()> {
+    pub async fn finish_run(&self, run: &mut Run, mut report: Report, inspection: Inspection) -> Result<()> {
         let mut distinct = HashSet::new();
         let findings = std::mem::take(&mut report.findings);
-        let seen: Vec<_> = findings.iter().filter(|it| distinct.insert(&it.fingerprint)).map(row).collect();
+        let distinct = findings.iter().filter(|it| distinct.insert(&it.fingerprint));
+        let seen: Vec<_> = distinct.map(|finding| row(finding, &inspection)).collect();
         for fixed in &mut report.fixed {
             (fixed.fix, fixed.related, fixed.chains) = (None, Vec::new(), Vec::new());
         }
         let stopped: Vec<_> = report.stopped().map(|it| text(&it.name)).collect();
 
-        let mut transaction = self.0.begin().await?;
-        let sql = "update runs set state = 'analysed', report = $2::json, open_findings = $3, finished_at = now() where id = $1";
-        let query = sqlx::query(sql).bind(run.id).bind(json!(report).to_string()).bind(seen.len() as i64);
+        let query = sqlx::query_scalar("select repository_id from tracks where id = $1").bind(run.track_id);
+        let repository: i64 = query.fetch_one(&self.0).await?;
+        let mut transaction = self.change_findings(repository).await?;
+        let sql = "update runs set state = 'analysed', report = $2::json, open_findings = $3, finished_at = now(),
+            subject = $4, author = $5,
+            baseline = base_ref is null and not exists (select from runs where track_id = $6 and report is not null)
+            where id = $1 returning happened_at";
+        let query = sqlx::query_scalar(sql).bind(run.id).bind(json!(report).to_string()).bind(seen.len() as i64);
+        let query = query.bind(&inspection.subject).bind(&inspection.author).bind(run.track_id);
+        let (at, seen): (chrono::DateTime<chrono::Utc>, _) =
+            (query.fetch_one(&mut *transaction).await?, json!(seen).to_string());
+        let query = sqlx::query(FOLLOW_MOVES).persistent(false).bind(run.track_id).bind(repository).bind(&seen);
         query.execute(&mut *transaction).await?;
-        let query = sqlx::query(SAVE).bind(run.track_id).bind(run.id).bind(json!(seen).to_string());
-        query.bind(report.incomplete.len() as i64).bind(stopped).execute(&mut *transaction).await?;
+        let query = sqlx::query(SAVE).persistent(false).bind(run.track_id).bind(run.id).bind(&seen);
+        query
+            .bind(report.incomplete.len() as i64)
+            .bind(stopped)
+            .bind(at)
+            .bind(repository)
+            .execute(&mut *transaction)
+            .await?;
+        if let Some(layout) = &inspection.layout {
+            builds::save(&mut transaction, run.track_id, layout).await?;
+        }
         transaction.commit().await?;
         run.state = RunState::Analysed;
         Ok(())
@@ -113,23 +159,12 @@ impl Store {
             where repository_id = $1 and starts_with(fingerprint, $2) limit 2";
         sqlx::query_scalar(sql).bind(repository).bind(text(prefix)).fetch_all(&self.0).await
     }
-
-    pub async fn ignored(&self, repository: i64) -> Result<Vec<String>> {
-        let sql = "select fingerprint from ignores where repository_id = $1";
-        sqlx::query_scalar(sql).bind(repository).fetch_all(&self.0).await
-    }
-
-    pub async fn ignore(&self, repository: i64, fingerprint: &str, reason: &str, actor: &str) -> Result<()> {
-        let sql = "with added as (insert into ignores values ($1, $2, $3, $4) on conflict do nothing returning fingerprint)
-            insert into finding_events (finding_id, kind, actor)
-            select findings.id, 'ignored', $4 from findings join added using (fingerprint) join tracks on tracks.id = track_id
-            where repository_id = $1 and findings.state <> 'fixed'";
-        let query = sqlx::query(sql).bind(repository).bind(fingerprint).bind(text(reason)).bind(actor);
-        query.execute(&self.0).await.map(drop)
-    }
 }
 
-fn row(finding: &Finding) -> serde_json::Value {
+fn row(finding: &Finding, inspection: &Inspection) -> serde_json::Value {
+    let excerpts = inspection.excerpts.get(&finding.fingerprint).map_or(&[][..], Vec::as_slice);
+    let line = excerpts.first().map(|it| it.line.concat()).unwrap_or_default();
+    let likeness = [&finding.rule, &finding.target, &finding.subject, line.trim()].join("\n");
     json!({
         "fingerprint": finding.fingerprint,
         "rule": finding.rule,
@@ -141,5 +176,7 @@ fn row(finding: &Finding) -> serde_json::Value {
         "line": finding.location.line,
         "message": text(&finding.message),
         "detail": json!(finding).to_string(),
+        "excerpts": json!(excerpts).to_string(),
+        "likeness": hex::encode(&digest(&SHA256, likeness.as_bytes()).as_ref()[..12]),
     })
 }

@@ -1,8 +1,11 @@
 //! All SQL. The schema and its reasons are in `migrations/`.
 
+mod backfills;
+mod builds;
+mod decisions;
 mod findings;
+pub mod history;
 mod lanes;
-mod pages;
 mod queue;
 mod repositories;
 mod runs;
@@ -15,11 +18,13 @@ use chrono::{DateTime, Utc};
 use sqlx::postgres::{PgConnectOptions, PgPool, PgPoolOptions};
 use sqlx::{Connection, PgConnection};
 
+pub use backfills::Recorded;
+pub use decisions::WantedFix;
 pub use findings::Outcome;
-pub use pages::{FindingRow, RepositoryCard};
 pub use queue::{Backlog, Delivery, Entry, TASK};
 pub use repositories::{Ceiling, Known};
 pub use runs::{Base, Run, RunState, Track, TrackKind, TrackState};
+pub use sessions::Session;
 
 type Result<T> = sqlx::Result<T>;
 

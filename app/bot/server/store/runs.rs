@@ -1,9 +1,13 @@
 //! Tracks and their runs.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Result, Store, text};
 use crate::server::github::Sha;
 
-#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "track_kind", rename_all = "lowercase")]
 pub enum TrackKind {
     Branch,
@@ -11,7 +15,8 @@ pub enum TrackKind {
     Queue,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "track_state", rename_all = "lowercase")]
 pub enum TrackState {
     Open,
@@ -34,7 +39,8 @@ impl Track {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "run_state", rename_all = "lowercase")]
 pub enum RunState {
     Running,

@@ -21,7 +21,7 @@ use clones::{Clones, Generation, Lease};
 use isolation::Child;
 pub use isolation::{Confinement, Failure};
 use tasks::Any;
-pub use tasks::{Analyse, Combine, Patched, Task};
+pub use tasks::{Analyse, Combine, Inspect, Patched, Task};
 
 use super::github::{Remote, Sha};
 use super::metrics::Metrics;

@@ -12,6 +12,7 @@ use super::Failure;
 use super::fetch::Fetch;
 use super::submodules::{self, Submodule};
 use crate::server::github::Sha;
+use crate::server::inspection::{Inspection, Wanted};
 
 pub trait Task: Clone {
     type Output: DeserializeOwned;
@@ -26,6 +27,7 @@ pub enum Any {
     Fetch(Fetch),
     Pins(Vec<Sha>),
     Analyse(Analyse, Vec<Submodule>),
+    Inspect(Inspect, Vec<Submodule>),
     Combine(Combine),
 }
 
@@ -33,7 +35,7 @@ impl Any {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Fetch(_) => "fetch",
-            Self::Pins(_) => "reading",
+            Self::Pins(_) | Self::Inspect(..) => "reading",
             Self::Analyse(..) => "analysis",
             Self::Combine(_) => "patching",
         }
@@ -44,6 +46,7 @@ impl Any {
             Self::Fetch(task) => json!(task.perform(clone)?),
             Self::Pins(commits) => json!(submodules::pins(clone, &commits).map_err(Error::from)?),
             Self::Analyse(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
+            Self::Inspect(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
             Self::Combine(task) => json!(task.perform(clone)?),
         })
     }
@@ -121,6 +124,33 @@ impl Analyse {
             (request.rules, request.paths, request.fixes) = (vec![rule], paths, Fixes::All);
         }
         analyzer.analyze(&request)
+    }
+}
+
+/// Reads what the dashboard shows of a commit that has just been analysed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Inspect {
+    pub head: Sha,
+    pub wanted: Wanted,
+}
+
+impl Task for Inspect {
+    type Output = Inspection;
+    const READS_SUBMODULES: bool = true;
+
+    fn commits(&self) -> Vec<Sha> {
+        vec![self.head.clone()]
+    }
+
+    fn into_any(self, submodules: Vec<Submodule>) -> Any {
+        Any::Inspect(self, submodules)
+    }
+}
+
+impl Inspect {
+    fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Inspection, Error> {
+        let tree = submodules::tree(&Repository::open(clone)?, &self.head, submodules)?;
+        self.wanted.read(analyzer, clone, &self.head, &tree)
     }
 }
 

@@ -23,7 +23,7 @@ fn cxx_change(number: usize) -> Vec<Edit> {
     vec![Edit::append("llvm/lib/IR/Module.cpp", &format!("int benchmark{number}() {{ return {number}; }}\n"))]
 }
 
-fn percentile(times: &mut [Duration], percent: usize) -> f64 {
+pub fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times.sort();
     times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, Duration::as_secs_f64)
 }

@@ -1,6 +1,7 @@
 //! Three pull requests, their reviews, and a fix that turns a check green. It fails unless each does as it says.
 
 use anyhow::{Context, Result, ensure};
+use github_stand_in::past::{self, Episode};
 use github_stand_in::{Pull, Repo, miniature};
 
 use crate::{Stage, llvm};
@@ -15,6 +16,16 @@ pub async fn run(stage: &Stage, once: bool) -> Result<()> {
         ("lost-variable", "[mlir] Stop caching the TableGen executable"),
         ("duplicate-runtime", "[polly] Link the plugin against the Polly library"),
     ];
+    let episodes = match stage.is_miniature {
+        true => past::of_the_miniature(),
+        false => stories
+            .iter()
+            .zip(&edits)
+            .zip([-90..-70, -70..-40, -40..-10])
+            .map(|(((_, title), edits), days)| Episode::new(title, edits.clone(), days))
+            .collect(),
+    };
+    let history = past::write(&stage.repo, &episodes);
     println!("cmedic is at {}, and a stand-in for GitHub at {}.", stage.server.url, stage.github.state().url);
     let (mut pulls, mut times, mut missed) = (Vec::new(), Vec::new(), Vec::new());
     for ((rule, title), edits) in stories.into_iter().zip(edits) {
@@ -54,6 +65,14 @@ pub async fn run(stage: &Stage, once: bool) -> Result<()> {
     }
     stage.repo.installation("created").await;
     stage.idle().await?;
+    heading("The repository's past: cmedic backfill");
+    let mut backfill = tokio::process::Command::new(&stage.binary);
+    backfill.arg("backfill").arg(stage.repo.path()).args([&history, "--name", "acme/llvm-project", "--replace"]);
+    backfill
+        .env_remove("DATABASE_URL")
+        .env("CMEDIC_DATA_DIR", stage.folder.path())
+        .env("CMEDIC_PUBLIC_URL", &stage.server.url);
+    ensure!(backfill.kill_on_drop(true).status().await?.success(), "the backfill failed");
     pulls[0].merge().await;
     println!("\nThe dashboard is at {}. Press Ctrl-C to stop.", stage.server.url);
     std::future::pending().await

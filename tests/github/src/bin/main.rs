@@ -1,6 +1,7 @@
 //! Runs the real server against the stand-in, to watch it work or to time it.
 
 mod bench;
+mod dashboard;
 mod demo;
 mod llvm;
 
@@ -40,6 +41,12 @@ enum Command {
         #[arg(long)]
         cmake: bool,
     },
+    /// Time every page and API route on a generated history
+    Dashboard {
+        /// There are ten finding events for each
+        #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(2_000..=1_000_000))]
+        runs: u32,
+    },
     /// Send webhooks at a fixed rate while analyses run
     Webhooks {
         checkout: Option<PathBuf>,
@@ -56,7 +63,8 @@ struct Stage {
     github: GitHub,
     repo: Repo,
     is_miniature: bool,
-    _folder: tempfile::TempDir,
+    binary: PathBuf,
+    folder: tempfile::TempDir,
 }
 
 impl Stage {
@@ -80,7 +88,7 @@ impl Stage {
         ]);
         let server = Process::start(cmedic, &["serve"], &environment, folder.path().join("server.log")).await?;
         github.state().webhook_url = format!("{}/webhook", server.url);
-        Ok(Self { server, github, repo, is_miniature: checkout.is_none(), _folder: folder })
+        Ok(Self { server, github, repo, is_miniature: checkout.is_none(), binary: cmedic.to_owned(), folder })
     }
 
     /// Waits for the head's check run, and gives it with the time from the head's webhook until it was complete.
@@ -111,8 +119,12 @@ impl Stage {
 #[tokio::main]
 async fn main() -> Result<()> {
     let Arguments { cmedic, command } = Arguments::parse();
-    let (Command::Demo { checkout, .. } | Command::Pulls { checkout, .. } | Command::Webhooks { checkout, .. }) =
-        &command;
+    let checkout = match &command {
+        Command::Demo { checkout, .. } | Command::Pulls { checkout, .. } | Command::Webhooks { checkout, .. } => {
+            checkout
+        }
+        Command::Dashboard { .. } => &None,
+    };
     let stage = Stage::set(&cmedic, checkout.as_ref()).await?;
     let work = async {
         match command {
@@ -121,6 +133,7 @@ async fn main() -> Result<()> {
                 let tree = checkout.unwrap_or_else(miniature::directory);
                 bench::pulls(&stage, count, cmake.then_some(&tree)).await
             }
+            Command::Dashboard { runs } => dashboard::run(&stage, runs).await,
             Command::Webhooks { rate, seconds, .. } => bench::webhooks(&stage, rate, seconds).await,
         }
     };

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Outcome, number, page};
 use crate::http::{Answer, Call};
-use crate::state::State;
+use crate::state::{Repository, State};
 use crate::{CLIENT_ID, CLIENT_SECRET, shapes};
 
 pub fn sign_in(state: &mut State, call: &Call, step: &str) -> Answer {
@@ -32,9 +32,10 @@ pub fn sign_in(state: &mut State, call: &Call, step: &str) -> Answer {
 pub fn answer(state: &State, call: &Call, rest: &[&str]) -> Outcome {
     let login = call.header("authorization").strip_prefix("Bearer ghu_");
     let login = login.ok_or_else(|| Answer::error(401, "Bad credentials"))?;
+    let writes = |it: &Repository| it.maintainers.iter().any(|maintainer| maintainer == login);
     let readable = |installation: u64| {
         let granted = state.repositories.values().filter(move |it| it.installation == installation);
-        granted.filter(|it| it.maintainers.iter().any(|maintainer| maintainer == login))
+        granted.filter(|it| writes(it) || it.readers.iter().any(|reader| reader == login))
     };
     match rest {
         [] => Ok(Answer::json(200, shapes::user(login))),
@@ -44,7 +45,12 @@ pub fn answer(state: &State, call: &Call, rest: &[&str]) -> Outcome {
             Ok(page(state, call, all, |items| json!({ "installations": items })))
         }
         ["installations", id, "repositories"] => {
-            let all = readable(number(id)?).map(|it| shapes::repository(state, it)).collect();
+            let describe = |it| {
+                let mut shape = shapes::repository(state, it);
+                shape["permissions"] = json!({ "admin": false, "push": writes(it), "pull": true });
+                shape
+            };
+            let all = readable(number(id)?).map(describe).collect();
             Ok(page(state, call, all, |items| json!({ "repositories": items })))
         }
         _ => Err(Answer::not_found()),
