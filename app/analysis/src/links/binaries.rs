@@ -69,9 +69,18 @@ impl Binaries {
         loaded.split_off(1)
     }
 
-    /// The executables that load a module: its `PLUGIN_TOOL`, or else all that export their symbols.
+    /// The executables that load a module: its `PLUGIN_TOOL`, or else all that export their symbols. Python loads its own.
     pub fn hosts(&self, build: &Build, module: TargetId) -> Vec<TargetId> {
-        Self::named_host(build, module).map_or_else(|| self.exporters.clone(), |host| vec![host])
+        let is_python = |name: &str| {
+            name.starts_with("nanobind")
+                || name == "pybind11::module"
+                || (name.starts_with("Python") && name.ends_with("Module"))
+        };
+        match Self::named_host(build, module) {
+            Some(host) => vec![host],
+            None if build.model[module].links.iter().any(|link| is_python(&link.name)) => Vec::new(),
+            None => self.exporters.clone(),
+        }
     }
 
     pub fn named_host(build: &Build, module: TargetId) -> Option<TargetId> {

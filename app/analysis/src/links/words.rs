@@ -30,7 +30,8 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
     // `Support` ends both `LLVMSupport` and `LLVMTestingSupport`, and stands for the shorter.
     let spells = |word: &str| {
         let is_shorter = |other: &Link| other.name.len() < link.name.len() && ends_with(&other.name, word);
-        ends_with(&link.name, word) && !links().any(|other| is_shorter(other) && other.name[..1] == link.name[..1])
+        ends_with(&link.name, word)
+            && !links().any(|other| is_shorter(other) && other.name.bytes().next() == link.name.bytes().next())
     };
     let declares_library = |span: Span| {
         let own = link.target.filter(|&library| !model[library].imported).map(|library| &model[library]);

@@ -84,7 +84,7 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
 fn could_name_target(name: &str) -> bool {
     let is_file =
         [".a", ".so", ".lib", ".dylib", ".o", ".obj", ".tbd", ".framework"].iter().any(|end| name.ends_with(end));
-    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.+-:".contains(&byte))
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.+-:".contains(&byte))
         && !name.starts_with(['-', ':'])
         && !is_file
         && !SYSTEM_LIBRARIES.split(' ').any(|system| system.eq_ignore_ascii_case(name))
@@ -100,6 +100,11 @@ enum Verdict {
 
 fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Result<Option<Verdict>, Error> {
     let model = &build.model;
+    // What is pasted from a page can hold spaces that CMake does not split at, or that have no width.
+    let visible: String = name.chars().filter(char::is_ascii).collect();
+    if visible != name && model.find(&visible).is_some() {
+        return Ok(Some(Verdict::Misspelt(visible)));
+    }
     let folded = name.to_ascii_lowercase();
     if model
         .opaque_packages
@@ -152,6 +157,11 @@ fn effect(
     };
     let (message, advice, likely) = match verdict {
         Verdict::Absent => ("which this configuration does not build", "Use it only where it exists.".into(), name),
+        Verdict::Misspelt(likely) if !name.is_ascii() => (
+            "which is no target",
+            format!("The word holds characters that are not ASCII. Did you mean `{likely}`?"),
+            &**likely,
+        ),
         Verdict::Misspelt(likely) => ("which is no target", format!("Did you mean `{likely}`?"), &**likely),
         Verdict::Unknown => ("which is no target", "Was it renamed or removed?".into(), name),
     };

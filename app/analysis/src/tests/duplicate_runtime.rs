@@ -228,3 +228,11 @@ fn a_patch_keeps_the_components_that_a_directory_inherits() {
     );
     assert_eq!(patched("Parser Passes Support"), "add_tool(inner ../opt.cpp)\n");
 }
+
+#[test]
+fn no_tool_of_the_tree_loads_a_python_extension() {
+    let project = plugin_linking("plain_math LLVMParser pybind11::module");
+    project
+        .edit(PLUGIN, "add_library(Loops MODULE", "find_package(pybind11 REQUIRED)\nadd_library(Loops MODULE")
+        .check(RULE, expect![""]);
+}

@@ -1,6 +1,6 @@
 //! SARIF 2.1.0, for code scanning.
 
-use cmedic_analysis::{Finding, Fix, Location, Report, Verdict, rules};
+use cmedic_analysis::{Finding, Fix, Location, Report, Severity, Verdict, rules};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ fn result(finding: &Finding) -> Value {
     });
     json!({
         "ruleId": finding.rule,
-        "level": finding.severity,
+        "level": if finding.inherited { Severity::Note } else { finding.severity },
         "message": { "text": super::paragraph(finding) },
         "locations": [{ "physicalLocation": physical(&finding.location) }],
         "relatedLocations": Value::from_iter(related),
