@@ -194,3 +194,11 @@ fn the_starter_file_covers_a_forks_own_project() {
     assert_eq!(starter.unreached, [("clang/".to_owned(), 1), ("libcxx/".to_owned(), 1)]);
     assert!(starter.text.contains("# cache_files = [\"clang/cmake/caches/Fast.cmake\"]"), "{}", starter.text);
 }
+
+#[test]
+fn a_windows_configuration_has_native_paths_with_backslashes() {
+    let script = "cmake_path(CONVERT a/b/ TO_NATIVE_PATH_LIST native)\nset(NATIVE \"${native}\" CACHE STRING \"\")";
+    let project = with_toml(&plain(script), "[configurations.shared]\nplatform = \"windows\"");
+    let builds = Analyzer::new(None).snapshot(&project.0, &Overrides::default()).unwrap().builds;
+    assert_eq!(Vec::from_iter(builds.iter().map(|build| &*build.model.cache["NATIVE"])), ["a/b/", "a\\b\\"]);
+}

@@ -84,10 +84,10 @@ pub fn cmake_path(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         ("CONVERT", [direction, out]) if **direction == "TO_CMAKE_PATH_LIST" => {
             (*out, text.split(separator).filter(|part| !part.is_empty()).map(normalised).collect::<Vec<_>>().join(";"))
         }
-        ("CONVERT", [direction, out]) if **direction == "TO_NATIVE_PATH_LIST" => (
-            *out,
-            list::split(&subject).iter().map(|part| normalised(&part.text())).collect::<Vec<_>>().join(separator),
-        ),
+        ("CONVERT", [direction, out]) if **direction == "TO_NATIVE_PATH_LIST" => {
+            let parts: Vec<String> = list::split(&subject).iter().map(|part| normalised(&part.text())).collect();
+            (*out, parts.join(separator).replace('/', if separator == ";" { "\\" } else { "/" }))
+        }
         ("COMPARE", [relation, other, out]) if **relation == "EQUAL" || **relation == "NOT_EQUAL" => {
             (*out, truth((path::components(&text) == path::components(&other.text())) == (**relation == "EQUAL")))
         }
