@@ -53,6 +53,11 @@ pub fn follow(
     variable: &str,
     at: Option<(&str, u32)>,
 ) -> Result<Trace, Error> {
+    if let Some((file, _)) = at
+        && !tree.is_file(file)?
+    {
+        return Err(Error::Request(format!("the tree has no file {file}")));
+    }
     let traced = |configuration: Configuration| {
         let model = cmedic_cmake::trace(tree, &configuration.settings, variable);
         Arc::new(Build::new(configuration, model, Default::default(), None))
@@ -60,16 +65,18 @@ pub fn follow(
     let builds = Configuration::read(tree, overrides)?.into_par_iter().with_max_len(1).map(traced).collect();
     let snapshot = Snapshot::new(analyzer, tree, Arc::new(Policy::read(tree)?), builds);
     let models = || snapshot.builds.iter().map(|build| &build.model);
+    let stopped =
+        if models().any(|model| model.halted) { " before evaluation stops, for which see `cmedic check`" } else { "" };
     if models().all(|model| model.scopes.trace.is_empty()) {
         let likely = spelling::suggestion(variable, models().flat_map(|it| it.scopes.variables.keys()).map(|it| &**it));
-        return Err(Error::Request(format!("no configuration sets or reads `{variable}`{likely}")));
+        return Err(Error::Request(format!("no configuration sets or reads `{variable}`{stopped}{likely}")));
     }
     let mut merged = Merged::default();
     for story in Story::all(&snapshot) {
         merged.add(story, &at.map_or_else(|| without_repeats(story), |at| leading_to(story, at)))?;
     }
     if let Some((file, line)) = at.filter(|_| merged.steps.is_empty()) {
-        return Err(Error::Request(format!("no configuration sets or reads `{variable}` at {file}:{line}")));
+        return Err(Error::Request(format!("no configuration sets or reads `{variable}` at {file}:{line}{stopped}")));
     }
     merged.steps.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(Trace {

@@ -24,3 +24,8 @@ pub mod truth;
 pub use evaluator::{evaluate, trace};
 pub use model::Model;
 pub use settings::{BUILD_ROOT, Platform, SOURCE_ROOT, Settings};
+
+/// The names of CMake's own commands.
+pub fn builtin_commands<'a>() -> impl Iterator<Item = &'a str> {
+    commands::BUILTINS.iter().map(|(name, _)| *name).filter(|name| !name.starts_with('_'))
+}

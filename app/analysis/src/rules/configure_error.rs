@@ -31,7 +31,7 @@ The finding is at the command that the project's own file wrote, and lists the c
 another rule explains the failure, only that rule reports. The rules about links say nothing of a configuration that
 stops, so mend this first.
 
-There is a patch for mixed signatures, for a file name that is a slip away from a real one, and for a source that the
+There is a patch for mixed signatures, for a file or command that is a slip away from a real one, and for a source that the
 failure names and the command does not list.
 "#,
     family: Family::Scripts,
@@ -95,6 +95,7 @@ fn proposals(story: Story, problem: &Problem, location: &Location) -> Result<Vec
     Ok(Vec::from_iter(match (problem.kind, problem.call) {
         (ProblemKind::MixedSignatures, Some(call)) => keywords(story, &problem.subject, call)?,
         (ProblemKind::MissingFile, _) => respelling(story.snapshot, &problem.subject, location)?,
+        (ProblemKind::UnknownCommand, Some(call)) => command(story, &problem.subject, call)?,
         (ProblemKind::Message, _) => listing(story.snapshot, &problem.message, location)?,
         _ => None,
     }))
@@ -130,6 +131,20 @@ fn respelling(snapshot: &Snapshot, missing: &str, location: &Location) -> Result
     Ok(likely.map(|likely| Proposal {
         title: format!("write `{likely}`"),
         edits: vec![Edit::splice(&location.path, word.span.clone(), word.text.replace(name, likely))],
+        ..Proposal::default()
+    }))
+}
+
+/// Puts a command that exists in the place of one that nearly spells it.
+fn command(story: Story, unknown: &str, call: CallId) -> Result<Option<Proposal>, Error> {
+    let (file, start) = story.place(call);
+    let mut known: Vec<&str> = cmedic_cmake::builtin_commands().collect();
+    known.extend(story.model.calls.iter().map(|call| &*call.command));
+    known.sort_unstable();
+    known.dedup();
+    Ok(spelling::nearest(unknown, known).map(|likely| Proposal {
+        title: format!("write `{likely}`"),
+        edits: vec![Edit::splice(file, start as usize..start as usize + unknown.len(), likely)],
         ..Proposal::default()
     }))
 }

@@ -36,7 +36,7 @@ add_widget(button)
 Passing a variable to a callee on purpose is common, so a function is reported only if it sets the variable too, by
 itself or through a function that it calls, and not just as a default. A macro is reported only if it reads the variable itself, is not given
 its name, and its caller reads it afterwards. Neither is reported for a name with the prefix of the project's settings,
-such as `LLVM_` or `CMAKE_`.
+such as `LLVM_` or `CMAKE_`, nor for a name in capitals that every caller sets.
 
 The patch clears the variable at the top of the function, or gives the macro's temporary a name of its own.
 "#,
@@ -48,6 +48,9 @@ The patch clears the variable at the top of the function, or gives the macro's t
 
 /// How many cache entries must share a prefix for it to mark the project's settings.
 const SETTINGS: usize = 2;
+
+/// The commands in which a bare word can be a variable.
+const NAME_TAKERS: &str = "set unset list string math if elseif while foreach get_filename_component cmake_path";
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let mut effects = Vec::new();
@@ -69,6 +72,10 @@ fn is_setting(model: &Model, name: &str) -> bool {
         || prefix.is_some_and(|prefix| sharing(prefix) == SETTINGS)
 }
 
+fn is_capital(name: &str) -> bool {
+    !name.contains(char::is_lowercase)
+}
+
 fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
     let (history, variable, read) = (&story.model.scopes, &*leak.variable, &leak.read);
     let Some((scope, head)) = history.chain(read.scope).find_map(|id| Some((id, history[id].definition?))) else {
@@ -82,7 +89,9 @@ fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
     let is_returned = blocks::spells(function.iter().filter(|call| call.name == "return"), variable);
     // What one call hands up for the next to build on is meant to travel too.
     let is_shared = is_returned || leak.outer.how == How::Raised;
-    if has_default || is_shared || history[leak.outer.by].definition == Some(head) {
+    // A name in capitals is the project's own, unless the function manages without it at other times.
+    let is_projects = is_capital(variable) && !read.found_at_times && !read.missed_at_times;
+    if has_default || is_shared || is_projects || history[leak.outer.by].definition == Some(head) {
         return Ok(None);
     }
     let (name, value) = (&history[scope].name, shown(&leak.outer.value));
@@ -92,11 +101,13 @@ fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
         _ if id == scope => Some("reads it as its own".to_owned()),
         _ => (id == leak.outer.scope).then(|| "sets it".to_owned()),
     };
-    let message = format!("`{name}` means its own `{variable}` here, but gets its caller's");
+    let message = format!("`{name}` sets `{variable}` for itself, but here reads its caller's");
     Ok(Some(Effect {
         cause: format!("{name}\n{variable}"),
         detail: format!("{name}\n{}", story.file(leak.outer.call)),
-        help: format!("It goes on with {value}. Clear the variable at the top of the function."),
+        help: format!(
+            "The caller's {value} ends up in what the function does. Clear the variable at the top of the function."
+        ),
         chains: vec![story.chain("how it gets in", (leak.outer.scope, scope), note)?],
         proposals: vec![clearing(&source, function, variable)],
         related,
@@ -106,8 +117,7 @@ fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
 
 fn clearing(source: &Source, function: &[Call], variable: &str) -> Proposal {
     let first = function.get(1).map_or(0, |call| call.span.start);
-    let line = source.line_around(function[0].span.end - 1);
-    let end = line.start + source.text()[line].trim_ascii_end().len();
+    let end = blocks::end_of_line(source, &function[0]);
     let edit = Edit::splice(source.path(), end..end, format!("\n{}set({variable})", source.indentation(first)));
     Proposal { title: format!("clear `{variable}` first"), edits: vec![edit], ..Proposal::default() }
 }
@@ -131,8 +141,10 @@ fn clobbered(story: Story, leak: &Leak, temporary: &Assignment) -> Result<Option
             && after.any(|word| word.text.contains(&reference) || word.text == variable);
     let (file, start) = story.place(call);
     let is_passed = blocks::spells(story.snapshot.source(file)?.call_at(start as usize), variable);
-    // A caller that sets a variable to nothing much, and reads it only afterwards, awaits a result in it.
-    let is_awaited = leak.outer.how == How::Set && !leak.outer.used && truth::is_off(leak.outer.value.as_bytes());
+    // A caller that gives a variable a default, and reads it only afterwards, awaits a result in it.
+    let is_awaited = leak.outer.how == How::Set
+        && !leak.outer.used
+        && (is_capital(variable) && temporary.how != How::Raised || truth::is_off(leak.outer.value.as_bytes()));
     if !is_temporary || is_passed || is_awaited {
         return Ok(None);
     }
@@ -145,22 +157,25 @@ fn clobbered(story: Story, leak: &Leak, temporary: &Assignment) -> Result<Option
         cause: format!("{name}\n{variable}"),
         detail: format!("{name}\n{}", story.file(leak.outer.call)),
         help: format!(
-            "The caller gets {new} for {old}. Give the macro's variable a name of its own, or make it a function."
+            "The caller gets {new} instead of {old}. Give the macro's variable a name of its own, or make it a function."
         ),
         proposals: Vec::from_iter(
-            (!is_keyword).then(|| renaming(&source, text, variable, &format!("_{name}_{variable}"))),
+            (!is_keyword).then(|| renaming(&source, text, offset, variable, &format!("_{name}_{variable}"))),
         ),
         related,
         ..Effect::new("", variable, story.build.name(), location, message)
     }))
 }
 
-fn renaming(source: &Source, text: &[Call], old: &str, new: &str) -> Proposal {
+fn renaming(source: &Source, text: &[Call], setter: usize, old: &str, new: &str) -> Proposal {
     let mut edits = Vec::new();
-    for word in text.iter().skip(1).flat_map(|call| &call.words) {
+    let takes_names = |call: &Call| call.span.start == setter || NAME_TAKERS.split(' ').any(|name| name == call.name);
+    for (call, word) in text.iter().skip(1).flat_map(|call| call.words.iter().map(move |word| (call, word))) {
         let inner =
             source.text()[word.span.clone()].find_iter(&format!("${{{old}}}")).map(|at| at + 2).collect::<Vec<_>>();
-        for start in inner.into_iter().chain((word.text == old).then_some(0)).map(|at| word.span.start + at) {
+        for start in
+            inner.into_iter().chain((word.text == old && takes_names(call)).then_some(0)).map(|at| word.span.start + at)
+        {
             edits.push(Edit::splice(source.path(), start..start + old.len(), new));
         }
     }

@@ -7,13 +7,14 @@ use cmedic_cmake::model::{CustomCommand, CustomCommandId, Link, TargetId, Target
 use cmedic_tree::path;
 
 use super::Rule;
+use crate::blocks;
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
 use crate::finding::Location;
 use crate::links::TargetSet;
 use crate::patch::{Change, Edit};
 use crate::snapshot::Snapshot;
-use crate::source::is_cmake_file;
+use crate::source::{Source, is_cmake_file};
 use crate::story::Story;
 
 pub static RULE: Rule = Rule {
@@ -90,7 +91,7 @@ fn effect(story: Story, target: TargetId, command: &CustomCommand, tool: &Link, 
     };
     let location = word.filter(|word| !is_its_own(word)).unwrap_or_else(|| written.clone());
 
-    let native = Native::of(story, name);
+    let (native, source) = (Native::of(story, name), story.snapshot.source(&location.path)?);
     let target = &*model[story.build.graph().owner(target)].name;
     let advice = match &native {
         Some(native) => format!("Run `${{{}}}`, which is built for the build machine.", native.file),
@@ -100,7 +101,7 @@ fn effect(story: Story, target: TargetId, command: &CustomCommand, tool: &Link, 
     Ok(Effect {
         cause: format!("{}\n{name}", location.path),
         help: format!("The build will fail when it comes to this command. {advice}"),
-        proposals: native.map(|native| native.proposal(&location, is_direct.then_some(&written))).into_iter().collect(),
+        proposals: native.map(|native| native.proposal(&source, &location, is_direct)).into_iter().collect(),
         related: calls.into_iter().filter(|(call, _)| !is_in(call, &location)).collect(),
         ..Effect::new(target, name, story.build.name(), location, message)
     })
@@ -119,9 +120,10 @@ impl<'a> Native<'a> {
         let values = || model.scopes.variables.iter().filter_map(|(name, it)| Some((&**name, it.value.as_deref()?)));
         let is_made = |file: &str| model.custom_commands.iter().flat_map(|it| &it.outputs).any(|made| **made == *file);
         let names_tool = |value: &str| path::file_name(value).trim_end_matches(".exe") == tool;
-        // Longer names are copies, made for some template.
+        // The one to use is exported, where others are temporaries or copies made for some template.
+        let rank = |name: &str| (name.contains(char::is_lowercase), !model.cache.contains_key(name), name.len());
         let (file, value) =
-            values().filter(|(_, value)| names_tool(value) && is_made(value)).min_by_key(|it| it.0.len())?;
+            values().filter(|(_, value)| names_tool(value) && is_made(value)).min_by_key(|it| rank(it.0))?;
         let makes = |name: &str| {
             let commands = model.find(name).into_iter().flat_map(|id| &model[id].commands);
             commands.flat_map(|&id| &model[id].outputs).any(|made| **made == *value)
@@ -129,16 +131,36 @@ impl<'a> Native<'a> {
         Some(Self { file, target: values().find(|(_, value)| makes(value)).map(|(name, _)| name) })
     }
 
-    fn proposal(&self, word: &Location, command: Option<&Location>) -> Proposal {
-        let mut edits = vec![Edit::replace(word, format!("${{{}}}", self.file))];
-        for (command, variable) in command.into_iter().flat_map(|it| [(it, Some(self.file)), (it, self.target)]) {
-            let add = |name| Change::AddWord {
-                call: command.start,
-                keywords: vec!["DEPENDS".into()],
-                word: format!("${{{name}}}"),
-            };
-            edits.extend(variable.map(|name| Edit { path: command.path.clone(), change: add(name) }));
+    /// `is_direct` says that `word` is in the custom command itself. Elsewhere it may have other uses too.
+    fn proposal(&self, source: &Source, word: &Location, is_direct: bool) -> Proposal {
+        let (path, reference) = (source.path(), |name: &str| format!("${{{name}}}"));
+        let mut edits = vec![Edit::replace(word, reference(self.file))];
+        if let Some(call) = source.call_at(word.start as usize).filter(|_| is_direct) {
+            let written = &source.text()[word.bytes()];
+            let again = call.words.windows(2).filter(|it| it[0].text == "COMMAND" && it[1].text.as_bytes() == written);
+            edits = again.map(|it| Edit::splice(path, it[1].span.clone(), reference(self.file))).chain(edits).collect();
+            let (start, end) = (call.span.start, blocks::end_of_line(source, call));
+            match &call.words[..] {
+                // A build event has no `DEPENDS`.
+                [form, owner, ..] if form.text == "TARGET" => edits.extend(self.target.map(|target| {
+                    let text = format!(
+                        "\n{}add_dependencies({} {})",
+                        source.indentation(start),
+                        owner.text,
+                        reference(target)
+                    );
+                    Edit::splice(path, end..end, text)
+                })),
+                _ => edits.extend([self.file].into_iter().chain(self.target).map(|name| Edit {
+                    path: path.to_owned(),
+                    change: Change::AddWord {
+                        call: start as u32,
+                        keywords: vec!["DEPENDS".into()],
+                        word: reference(name),
+                    },
+                })),
+            }
         }
-        Proposal { title: format!("run `${{{}}}`", self.file), safe: true, edits, links: Vec::new() }
+        Proposal { title: format!("run `{}`", reference(self.file)), safe: is_direct, edits, links: Vec::new() }
     }
 }

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::finding::Location;
 use crate::patch::Edit;
 use crate::snapshot::Snapshot;
-use crate::source::is_cmake_file;
+use crate::source::{Call, is_cmake_file};
 use crate::story::{Story, shown};
 use crate::{blocks, guards};
 
@@ -26,6 +26,7 @@ option(LLD_IS_MINGW "Use the MinGW driver" OFF)
 set(LLD_IS_MINGW OFF)
 ```
 
+An option is what the tree declares, or what a configuration defines.
 A `set` is reported if it runs whenever the declaration does, and either nothing ever reads the user's value, or the
 directory that declares the option goes on with a constant in its place. So these are left alone: a `set` under a
 condition of its own, one that works out an answer from the user's wish, one that is undone later, an override for one
@@ -59,15 +60,19 @@ fn silences(story: Story, shadow: &Shadow) -> Result<bool, Error> {
     let is_read = story.model.scopes.variables.get(&shadow.variable).is_some_and(|it| it.read || it.mentioned);
     // Where the evaluation stopped early, what would have read the user's value may not have run.
     let is_wasted = !shadow.consulted && is_read && !story.model.halted;
-    if !(is_wasted || (shadow.is_beside && is_constant)) || blocks::definition(&source, call.span.start).is_some() {
+    let later = || source.calls().iter().filter(|other| other.span.start > call.span.start);
+    let is_for_included = later()
+        .find(|it| it.name != "set")
+        .is_some_and(|it| matches!(&*it.name, "add_subdirectory" | "fetchcontent_makeavailable"));
+    if !(is_wasted || (shadow.is_beside && is_constant && !is_for_included))
+        || blocks::definition(&source, call.span.start).is_some()
+    {
         return Ok(false);
     }
-    let later = source.calls().iter().filter(|other| other.span.start > call.span.start);
-    let is_undone = blocks::spells(
-        later.filter(|it| it.name.ends_with("set") && !it.words.iter().any(|it| it.text == "CACHE")),
-        &shadow.variable,
-    );
-    let declared = conditions(story, shadow.declaration)?;
+    let undoes =
+        |it: &&Call| it.name == "unset" || it.name == "set" && it.words.last().is_some_and(|it| it.text.contains("${"));
+    let is_undone = blocks::spells(later().filter(undoes), &shadow.variable);
+    let declared = shadow.declaration.map(|call| conditions(story, call)).transpose()?.unwrap_or_default();
     Ok(!is_undone && conditions(story, shadow.plain.call)?.iter().all(|condition| declared.contains(condition)))
 }
 
@@ -83,6 +88,8 @@ fn conditions(story: Story, call: cmedic_cmake::model::CallId) -> Result<Vec<(Lo
 
 fn effect(story: Story, shadow: &Shadow) -> Result<Effect, Error> {
     let (variable, location) = (&*shadow.variable, story.call(shadow.plain.call)?);
+    let declared =
+        shadow.declaration.map(|call| story.told(call, format!("`{variable}` is declared here for users to set")));
     let extent = if shadow.consulted { "from here on" } else { "at all" };
     let message = format!("this `set` hides the option `{variable}`, so `-D{variable}` has no effect {extent}");
     Ok(Effect {
@@ -91,14 +98,15 @@ fn effect(story: Story, shadow: &Shadow) -> Result<Effect, Error> {
             "The value is {} whatever a user asks for. Change the default instead.",
             shown(&shadow.plain.value)
         ),
-        related: story.told(shadow.declaration, format!("`{variable}` is declared here for users to set"))?,
+        related: declared.transpose()?.unwrap_or_default(),
         proposals: proposal(story, shadow, &location)?.into_iter().collect(),
         ..Effect::new("", variable, story.build.name(), location, message)
     })
 }
 
 fn proposal(story: Story, shadow: &Shadow, set: &Location) -> Result<Option<Proposal>, Error> {
-    let (declared, value) = (story.call(shadow.declaration)?, shadow.plain.value.as_bytes());
+    let Some(declaration) = shadow.declaration else { return Ok(None) };
+    let (declared, value) = (story.call(declaration)?, shadow.plain.value.as_bytes());
     let (source, written) = (story.snapshot.source(&declared.path)?, story.snapshot.text_at(set)?);
     let Some(call) = source.call_at(declared.start as usize).filter(|_| !written.contains("${")) else {
         return Ok(None);

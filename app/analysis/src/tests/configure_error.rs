@@ -91,9 +91,13 @@ fn an_unknown_command_and_a_syntax_error_have_their_lines() {
     plain("add_libary(a a.c)").check(
         &[],
         expect![[r#"
-        error[configure-error] CMakeLists.txt:3 (static, shared)
-          CMake would stop: unknown command "add_libary"
-    "#]],
+            error[configure-error] CMakeLists.txt:3 (static, shared)
+              CMake would stop: unknown command "add_libary"
+              unsafe fix: write `add_library`
+                CMakeLists.txt
+                -add_libary(a a.c)
+                +add_library(a a.c)
+        "#]],
     );
     plain("add_subdirectory(lib)").with("--- lib/CMakeLists.txt\n\nadd_library(a \"a.c)").check(
         &[],

@@ -19,15 +19,15 @@ fn a_function_builds_on_its_callers_list() {
     let patched = broken.check(
         RULE,
         expect![[r#"
-        warning[leaked-variable] CMakeLists.txt:4 (static, shared)
-          `add_tool` means its own `srcs` here, but gets its caller's
-          CMakeLists.txt:7: the caller sets `srcs` to `other.c` here
-          CMakeLists.txt:9: in this call of `add_tool`
-          how it gets in: ./ -> add_tool()
-          unsafe fix: clear `srcs` first
-            CMakeLists.txt
-            +set(srcs)
-    "#]],
+            warning[leaked-variable] CMakeLists.txt:4 (static, shared)
+              `add_tool` sets `srcs` for itself, but here reads its caller's
+              CMakeLists.txt:7: the caller sets `srcs` to `other.c` here
+              CMakeLists.txt:9: in this call of `add_tool`
+              how it gets in: ./ -> add_tool()
+              unsafe fix: clear `srcs` first
+                CMakeLists.txt
+                +set(srcs)
+        "#]],
     );
     assert!(broken.build("static").unwrap_err().contains("multiple definition"));
     patched.build("static").unwrap();
@@ -51,15 +51,15 @@ fn a_function_expects_a_result_that_its_callee_does_not_always_give() {
     broken.check(
         RULE,
         expect![[r#"
-        warning[leaked-variable] CMakeLists.txt:10 (static, shared)
-          `add_part` means its own `headers` here, but gets its caller's
-          CMakeLists.txt:12: the caller sets `headers` to `main.c` here
-          CMakeLists.txt:13: in this call of `add_part`
-          how it gets in: ./ -> add_part()
-          unsafe fix: clear `headers` first
-            CMakeLists.txt
-            +set(headers)
-    "#]],
+            warning[leaked-variable] CMakeLists.txt:10 (static, shared)
+              `add_part` sets `headers` for itself, but here reads its caller's
+              CMakeLists.txt:12: the caller sets `headers` to `main.c` here
+              CMakeLists.txt:13: in this call of `add_part`
+              how it gets in: ./ -> add_part()
+              unsafe fix: clear `headers` first
+                CMakeLists.txt
+                +set(headers)
+        "#]],
     );
 }
 
@@ -166,6 +166,26 @@ fn variables_that_are_passed_on_purpose_are_left_alone() {
         double(files)
         find_answer()
         add_part(part${answer})",
+    )
+    .check(RULE, expect![""]);
+}
+
+#[test]
+fn a_projects_own_capitals_may_be_extended_or_worked_out() {
+    plain(
+        "function(add_part name)
+        list(APPEND FLAGS -g)
+        add_library(${name} a.c)
+        target_compile_options(${name} PRIVATE ${FLAGS})
+        endfunction()
+        macro(detect)
+        set(ARCH x86)
+        message(STATUS ${ARCH})
+        endmacro()
+        set(FLAGS -O1)
+        set(ARCH unknown)
+        detect()
+        add_part(part_${ARCH})",
     )
     .check(RULE, expect![""]);
 }

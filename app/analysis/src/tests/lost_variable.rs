@@ -18,7 +18,7 @@ fn a_function_forgets_parent_scope() {
             error[lost-variable] CMakeLists.txt:7 (static, shared)
               `libs` is empty here, because its new value died with the function `pick`
               CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
-              CMakeLists.txt:6: the value dies when the function `pick` ends, which is entered here
+              CMakeLists.txt:6: this enters the function `pick`, and the value dies when that ends
               where it is set: ./ -> pick()
               safe fix: hand `libs` up with `PARENT_SCOPE`
                 CMakeLists.txt
@@ -47,15 +47,15 @@ fn an_append_changes_only_the_functions_copy() {
     let patched = broken.check(
         RULE,
         expect![[r#"
-        error[lost-variable] CMakeLists.txt:11 (static, shared)
-          `libs` is still `m` here, because its new value died with the function `more`
-          CMakeLists.txt:6: `libs` becomes `m;dl;rt` here, but only in the function `more`
-          CMakeLists.txt:10: the value dies when the function `more` ends, which is entered here
-          where it is set: ./ -> more()
-          safe fix: hand `libs` up with `PARENT_SCOPE`
-            CMakeLists.txt
-            +set(libs "${libs}" PARENT_SCOPE)
-    "#]],
+            error[lost-variable] CMakeLists.txt:11 (static, shared)
+              `libs` is still `m` here, because its new value died with the function `more`
+              CMakeLists.txt:6: `libs` becomes `m;dl;rt` here, but only in the function `more`
+              CMakeLists.txt:10: this enters the function `more`, and the value dies when that ends
+              where it is set: ./ -> more()
+              safe fix: hand `libs` up with `PARENT_SCOPE`
+                CMakeLists.txt
+                +set(libs "${libs}" PARENT_SCOPE)
+        "#]],
     );
     assert!(broken.build("static").is_err());
     patched.build("static").unwrap();
@@ -68,16 +68,16 @@ fn the_caller_appends_to_what_it_never_got() {
         .check(
             RULE,
             expect![[r#"
-        error[lost-variable] CMakeLists.txt:7 (static, shared)
-          `libs` is empty here, because its new value died with the function `pick`
-          CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
-          CMakeLists.txt:6: the value dies when the function `pick` ends, which is entered here
-          where it is set: ./ -> pick()
-          safe fix: hand `libs` up with `PARENT_SCOPE`
-            CMakeLists.txt
-            -set(libs m)
-            +set(libs m PARENT_SCOPE)
-    "#]],
+                error[lost-variable] CMakeLists.txt:7 (static, shared)
+                  `libs` is empty here, because its new value died with the function `pick`
+                  CMakeLists.txt:4: `libs` is set to `m` here, in the function `pick`
+                  CMakeLists.txt:6: this enters the function `pick`, and the value dies when that ends
+                  where it is set: ./ -> pick()
+                  safe fix: hand `libs` up with `PARENT_SCOPE`
+                    CMakeLists.txt
+                    -set(libs m)
+                    +set(libs m PARENT_SCOPE)
+            "#]],
         )
         .build("static")
         .unwrap();
@@ -91,15 +91,15 @@ fn an_append_in_a_subdirectory_does_not_reach_the_parent() {
         .check(
             RULE,
             expect![[r#"
-        error[lost-variable] CMakeLists.txt:5 (static, shared)
-          `parts` is still `one` here, because its new value died with the directory `two`
-          two/CMakeLists.txt:1: `parts` becomes `one;two` here, but only in the directory `two`
-          CMakeLists.txt:4: the value dies when the directory `two` ends, which is entered here
-          where it is set: ./ -> two/
-          safe fix: hand `parts` up with `PARENT_SCOPE`
-            two/CMakeLists.txt
-            +set(parts "${parts}" PARENT_SCOPE)
-    "#]],
+                error[lost-variable] CMakeLists.txt:5 (static, shared)
+                  `parts` is still `one` here, because its new value died with the directory `two`
+                  two/CMakeLists.txt:1: `parts` becomes `one;two` here, but only in the directory `two`
+                  CMakeLists.txt:4: this enters the directory `two`, and the value dies when that ends
+                  where it is set: ./ -> two/
+                  safe fix: hand `parts` up with `PARENT_SCOPE`
+                    two/CMakeLists.txt
+                    +set(parts "${parts}" PARENT_SCOPE)
+            "#]],
         )
         .build("static")
         .unwrap();
@@ -122,16 +122,16 @@ fn parent_scope_stops_one_function_short() {
         .check(
             RULE,
             expect![[r#"
-        error[lost-variable] CMakeLists.txt:10 (static, shared)
-          `libs` is empty here, because its new value died with the function `outer`
-          CMakeLists.txt:4: `libs` is set to `m` here, one level up, in the function `outer`
-          CMakeLists.txt:7: in this call of `inner`
-          CMakeLists.txt:9: the value dies when the function `outer` ends, which is entered here
-          where it is set: ./ -> outer()
-          safe fix: hand `libs` up with `PARENT_SCOPE`
-            CMakeLists.txt
-            +set(libs "${libs}" PARENT_SCOPE)
-    "#]],
+                error[lost-variable] CMakeLists.txt:10 (static, shared)
+                  `libs` is empty here, because its new value died with the function `outer`
+                  CMakeLists.txt:4: `libs` is set to `m` here, one level up, in the function `outer`
+                  CMakeLists.txt:7: in this call of `inner`
+                  CMakeLists.txt:9: this enters the function `outer`, and the value dies when that ends
+                  where it is set: ./ -> outer()
+                  safe fix: hand `libs` up with `PARENT_SCOPE`
+                    CMakeLists.txt
+                    +set(libs "${libs}" PARENT_SCOPE)
+            "#]],
         )
         .build("static")
         .unwrap();
@@ -168,17 +168,17 @@ fn a_sibling_gets_parent_scope_and_a_cousin_the_cache() {
     base.with("--- lib/CMakeLists.txt\nset(SYSTEM_LIBS m)").check(
         RULE,
         expect![[r#"
-        error[lost-variable] tool/CMakeLists.txt:2 (static, shared)
-          `SYSTEM_LIBS` is empty here, because its value died with the directory `lib`
-          lib/CMakeLists.txt:1: `SYSTEM_LIBS` is set to `m` here, in the directory `lib`
-          CMakeLists.txt:3: the value dies when the directory `lib` ends, which is entered here
-          where it is set: ./ -> lib/
-          where it is missed: ./ -> tool/
-          safe fix: hand `SYSTEM_LIBS` up with `PARENT_SCOPE`
-            lib/CMakeLists.txt
-            -set(SYSTEM_LIBS m)
-            +set(SYSTEM_LIBS m PARENT_SCOPE)
-    "#]],
+            error[lost-variable] tool/CMakeLists.txt:2 (static, shared)
+              `SYSTEM_LIBS` is empty here, because its value died with the directory `lib`
+              lib/CMakeLists.txt:1: `SYSTEM_LIBS` is set to `m` here, in the directory `lib`
+              CMakeLists.txt:3: this enters the directory `lib`, and the value dies when that ends
+              where it is set: ./ -> lib/
+              where it is missed: ./ -> tool/
+              safe fix: hand `SYSTEM_LIBS` up with `PARENT_SCOPE`
+                lib/CMakeLists.txt
+                -set(SYSTEM_LIBS m)
+                +set(SYSTEM_LIBS m PARENT_SCOPE)
+        "#]],
     );
     base.with("--- lib/CMakeLists.txt\nadd_subdirectory(deep)\n--- lib/deep/CMakeLists.txt\nset(SYSTEM_LIBS m)").check(
         RULE,
@@ -186,7 +186,7 @@ fn a_sibling_gets_parent_scope_and_a_cousin_the_cache() {
             error[lost-variable] tool/CMakeLists.txt:2 (static, shared)
               `SYSTEM_LIBS` is empty here, because its value died with the directory `lib/deep`
               lib/deep/CMakeLists.txt:1: `SYSTEM_LIBS` is set to `m` here, in the directory `lib/deep`
-              lib/CMakeLists.txt:1: the value dies when the directory `lib/deep` ends, which is entered here
+              lib/CMakeLists.txt:1: this enters the directory `lib/deep`, and the value dies when that ends
               where it is set: ./ -> lib/ -> lib/deep/
               where it is missed: ./ -> tool/
               safe fix: export `SYSTEM_LIBS` through the cache
@@ -205,20 +205,20 @@ fn a_stand_in_is_wrong_only_in_the_cross_build_and_goes_with_its_twin() {
     broken.check(
         &[],
         expect![[r#"
-        error[lost-variable] user/CMakeLists.txt:1 (static, cross)
-          this stands in for `KIT_GEN_EXE`, whose real value died with the directory `kit`
-          Tools.cmake:12: `KIT_GEN_EXE` is set to `<build>/native/kit-gen` here, one level up, in the directory `kit`
-          kit/gen/CMakeLists.txt:1: in this call of `add_generator`
-          Tools.cmake:2: the value dies when the directory `kit` ends, which is entered here
-          where it is set: ./ -> add_project() -> kit/
-          where it is missed: ./ -> add_project() -> user/
-          safe fix: export `KIT_GEN_EXE` through the cache and delete the stand-in
-            kit/CMakeLists.txt
-            +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
-            +set(KIT_GEN_TARGET "${KIT_GEN_TARGET}" CACHE INTERNAL "")
-            user/CMakeLists.txt
-            -set(KIT_GEN_EXE $<TARGET_FILE:kit-gen>)
-    "#]],
+            error[lost-variable] user/CMakeLists.txt:1 (static, cross)
+              this stands in for `KIT_GEN_EXE`, whose real value died with the directory `kit`
+              Tools.cmake:12: `KIT_GEN_EXE` is set to `<build>/native/kit-gen` here, one level up, in the directory `kit`
+              kit/gen/CMakeLists.txt:1: in this call of `add_generator`
+              Tools.cmake:2: this enters the directory `kit`, and the value dies when that ends
+              where it is set: ./ -> add_project() -> kit/
+              where it is missed: ./ -> add_project() -> user/
+              safe fix: export `KIT_GEN_EXE` through the cache and delete the stand-in
+                kit/CMakeLists.txt
+                +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
+                +set(KIT_GEN_TARGET "${KIT_GEN_TARGET}" CACHE INTERNAL "")
+                user/CMakeLists.txt
+                -set(KIT_GEN_EXE $<TARGET_FILE:kit-gen>)
+        "#]],
     );
 }
 
@@ -247,18 +247,18 @@ fn removing_an_export_is_blamed_for_the_failure_elsewhere() {
         &tools().with(later),
         &[],
         expect![[r#"
-        error[lost-variable] Tools.cmake:17 (static, cross)
-          `KIT_GEN_EXE` is empty here, because its value reaches the directory `kit` and no further
-          Tools.cmake:6: `KIT_GEN_EXE` is set to `kit-gen` here, one level up, in the directory `kit`
-          kit/gen/CMakeLists.txt:1: in this call of `add_generator`
-          Tools.cmake:2: the value dies when the directory `kit` ends, which is entered here
-          user/CMakeLists.txt:1: it is read in this call of `generate`
-          where it is set: ./ -> add_project() -> kit/
-          where it is missed: ./ -> add_project() -> user/ -> generate()
-          safe fix: export `KIT_GEN_EXE` through the cache
-            kit/CMakeLists.txt
-            +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
-    "#]],
+            error[lost-variable] Tools.cmake:17 (static, cross)
+              `KIT_GEN_EXE` is empty here, because its value reaches the directory `kit` and no further
+              Tools.cmake:6: `KIT_GEN_EXE` is set to `kit-gen` here, one level up, in the directory `kit`
+              kit/gen/CMakeLists.txt:1: in this call of `add_generator`
+              Tools.cmake:2: this enters the directory `kit`, and the value dies when that ends
+              user/CMakeLists.txt:1: it is read in this call of `generate`
+              where it is set: ./ -> add_project() -> kit/
+              where it is missed: ./ -> add_project() -> user/ -> generate()
+              safe fix: export `KIT_GEN_EXE` through the cache
+                kit/CMakeLists.txt
+                +set(KIT_GEN_EXE "${KIT_GEN_EXE}" CACHE INTERNAL "")
+        "#]],
     );
 }
 
@@ -284,16 +284,16 @@ fn a_namesake_is_reported_only_on_the_change_that_reads_it() {
         &base,
         RULE,
         expect![[r#"
-        warning[lost-variable] two/CMakeLists.txt:2 (static, shared)
-          `libs` is empty here, because its value died with the directory `one`
-          one/CMakeLists.txt:1: `libs` is set to `m` here, in the directory `one`
-          CMakeLists.txt:3: the value dies when the directory `one` ends, which is entered here
-          where it is set: ./ -> one/
-          where it is missed: ./ -> two/
-          unsafe fix: hand `libs` up with `PARENT_SCOPE`
-            one/CMakeLists.txt
-            +set(libs "${libs}" PARENT_SCOPE)
-    "#]],
+            warning[lost-variable] two/CMakeLists.txt:2 (static, shared)
+              `libs` is empty here, because its value died with the directory `one`
+              one/CMakeLists.txt:1: `libs` is set to `m` here, in the directory `one`
+              CMakeLists.txt:3: this enters the directory `one`, and the value dies when that ends
+              where it is set: ./ -> one/
+              where it is missed: ./ -> two/
+              unsafe fix: hand `libs` up with `PARENT_SCOPE`
+                one/CMakeLists.txt
+                +set(libs "${libs}" PARENT_SCOPE)
+        "#]],
     );
 }
 
@@ -323,6 +323,89 @@ fn idioms_are_left_alone() {
     .with(
         "--- one/CMakeLists.txt\nset(EXTRA_LIBS m)\nset(OS_LIBS dl)\nadd_part(one)
 --- two/CMakeLists.txt\nadd_part(two)\nif(WIN32)\nset(OS_LIBS ole32)\nendif()\ntarget_link_libraries(two ${OS_LIBS})",
+    )
+    .check(RULE, expect![""]);
+}
+
+#[test]
+fn a_result_is_handed_up_under_the_name_that_each_caller_gave() {
+    let calls = format!("pick(one)\npick(two)\n{}\n{}", expecting("one", "m"), expecting("two", "m"));
+    for body in ["set(${out} m)", "list(APPEND ${out} m)"] {
+        let broken = plain(&format!("function(pick out)\n{body}\nendfunction()\n{calls}"));
+        let report = broken.analyze(None, RULE);
+        let patches: Vec<_> = report.findings.iter().map(|finding| &finding.fix.as_ref().unwrap().patch).collect();
+        assert!(matches!(patches[..], [patch] if patch.contains("+set(${out} ")), "{patches:?}");
+    }
+}
+
+#[test]
+fn each_of_several_lost_appends_is_mended() {
+    plain(&format!("set(parts a)\nadd_subdirectory(b)\nadd_subdirectory(c)\n{}", expecting("parts", "a;b;c")))
+        .with("--- b/CMakeLists.txt\nlist(APPEND parts b)\n--- c/CMakeLists.txt\nlist(APPEND parts c PARENT_SCOPE)")
+        .check(
+            RULE,
+            expect![[r#"
+            error[lost-variable] CMakeLists.txt:6 (static, shared)
+              `parts` is still `a` here, because its new value died with the directory `c`
+              c/CMakeLists.txt:1: `parts` becomes `a;c;PARENT_SCOPE` here, but only in the directory `c`
+              CMakeLists.txt:5: this enters the directory `c`, and the value dies when that ends
+              where it is set: ./ -> c/
+              safe fix: hand `parts` up with `PARENT_SCOPE`
+                c/CMakeLists.txt
+                -list(APPEND parts c PARENT_SCOPE)
+                +list(APPEND parts c)
+                +set(parts "${parts}" PARENT_SCOPE)
+            error[lost-variable] CMakeLists.txt:6 (static, shared)
+              `parts` is still `a` here, because its new value died with the directory `b`
+              b/CMakeLists.txt:1: `parts` becomes `a;b` here, but only in the directory `b`
+              CMakeLists.txt:4: this enters the directory `b`, and the value dies when that ends
+              where it is set: ./ -> b/
+              safe fix: hand `parts` up with `PARENT_SCOPE`
+                b/CMakeLists.txt
+                +set(parts "${parts}" PARENT_SCOPE)
+        "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn a_misspelt_keyword_and_a_block_keep_the_value_too() {
+    plain("block()\nset(libs m PARENT_SCOP)\nendblock()\nlink_libraries(${libs})").check(
+        RULE,
+        expect![[r#"
+        error[lost-variable] CMakeLists.txt:6 (static, shared)
+          `libs` is empty here, because its new value died with a `block`
+          CMakeLists.txt:4: `libs` is set to `m;PARENT_SCOP` here, in a `block`
+          CMakeLists.txt:3: this enters a `block`, and the value dies when that ends
+          where it is set: ./ -> block()
+          safe fix: hand `libs` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            -set(libs m PARENT_SCOP)
+            +set(libs m PARENT_SCOPE)
+    "#]],
+    );
+}
+
+#[test]
+fn a_macro_that_becomes_a_function_exports_one_level_less() {
+    let broken = tools().edit("Tools.cmake", "endmacro(", "endfunction(").edit("Tools.cmake", "macro(", "function(");
+    let report = broken.analyze(Some(&tools()), RULE);
+    assert!(report.findings.iter().any(|finding| finding.subject == "KIT_GEN_EXE"), "{:?}", report.findings);
+}
+
+#[test]
+fn a_local_that_only_another_branch_reads_is_not_lost() {
+    plain(
+        "function(show path)
+        get_filename_component(name ${path} NAME_WE)
+        if(VERBOSE)
+        message(STATUS ${name})
+        endif()
+        endfunction()
+        set(name app)
+        show(a.c)
+        add_executable(${name} main.c)",
     )
     .check(RULE, expect![""]);
 }

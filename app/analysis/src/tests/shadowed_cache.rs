@@ -68,3 +68,19 @@ fn deliberate_overrides_are_left_alone() {
         plain(&script).with(&directories).check(RULE, expect![""]);
     }
 }
+
+#[test]
+fn a_set_hides_what_a_configuration_defines() {
+    plain("set(BUILD_SHARED_LIBS OFF)\nadd_library(a a.c)").check(
+        RULE,
+        expect![[r#"
+        warning[shadowed-cache] CMakeLists.txt:3 (shared)
+          this `set` hides the option `BUILD_SHARED_LIBS`, so `-DBUILD_SHARED_LIBS` has no effect at all
+    "#]],
+    );
+    plain(
+        "option(BUILD_SHARED_LIBS \"\" ON)\nadd_library(a a.c)\nset(BUILD_SHARED_LIBS OFF)\nadd_subdirectory(vendored)",
+    )
+    .with("--- vendored/CMakeLists.txt\nadd_library(b ../a.c)")
+    .check(RULE, expect![""]);
+}

@@ -9,7 +9,7 @@ fn slips_are_found_also_in_a_branch_that_is_not_taken() {
     plain(
         "set(KIT_INCLUDE_DIR include)
         option(KIT_ASSERTIONS \"\" ON)
-        include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+        include_directories(${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
         if(WIN32)
         include_directories(${kit_include_dir})
         elseif(KIT_ASERTIONS)
@@ -19,36 +19,36 @@ fn slips_are_found_also_in_a_branch_that_is_not_taken() {
     .check(
         RULE,
         expect![[r#"
-        warning[undefined-variable] CMakeLists.txt:5 (static, shared)
-          nothing sets `KIT_INCLUDES_DIR`, so it is empty here
-          CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
-          safe fix: write `KIT_INCLUDE_DIR`
-            CMakeLists.txt
-            -include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
-            +include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDE_DIR}/kit ${CURRENT_SOURCE_DIR})
-        warning[undefined-variable] CMakeLists.txt:5 (static, shared)
-          nothing sets `CURRENT_SOURCE_DIR`, so it is empty here
-          unsafe fix: write `CMAKE_CURRENT_SOURCE_DIR`
-            CMakeLists.txt
-            -include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
-            +include_directories(${KIT_INCLUDE_DIR} ${KIT_INCLUDES_DIR}/kit ${CMAKE_CURRENT_SOURCE_DIR})
-        warning[undefined-variable] CMakeLists.txt:7 (static, shared)
-          nothing sets `kit_include_dir`, so it is empty here
-          CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
-          safe fix: write `KIT_INCLUDE_DIR`
-            CMakeLists.txt
-            -include_directories(${kit_include_dir})
-            +include_directories(${KIT_INCLUDE_DIR})
-        warning[undefined-variable] CMakeLists.txt:8 (static, shared)
-          nothing sets `KIT_ASERTIONS`, so it is empty here
-          CMakeLists.txt:4: `KIT_ASSERTIONS` is set here
-          safe fix: write `KIT_ASSERTIONS`
-            CMakeLists.txt
-            -elseif(KIT_ASERTIONS)
-            +elseif(KIT_ASSERTIONS)
-        warning[undefined-variable] CMakeLists.txt:9 (static, shared)
-          nothing sets `old_libs`, so it is empty here
-    "#]],
+            warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+              nothing sets `KIT_INCLUDES_DIR`, so it is empty here
+              CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
+              unsafe fix: write `KIT_INCLUDE_DIR`
+                CMakeLists.txt
+                -include_directories(${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+                +include_directories(${KIT_INCLUDE_DIR}/kit ${CURRENT_SOURCE_DIR})
+            warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+              nothing sets `CURRENT_SOURCE_DIR`, so it is empty here
+              unsafe fix: write `CMAKE_CURRENT_SOURCE_DIR`
+                CMakeLists.txt
+                -include_directories(${KIT_INCLUDES_DIR}/kit ${CURRENT_SOURCE_DIR})
+                +include_directories(${KIT_INCLUDES_DIR}/kit ${CMAKE_CURRENT_SOURCE_DIR})
+            warning[undefined-variable] CMakeLists.txt:7 (static, shared)
+              nothing sets `kit_include_dir`, so it is empty here
+              CMakeLists.txt:3: `KIT_INCLUDE_DIR` is set here
+              safe fix: write `KIT_INCLUDE_DIR`
+                CMakeLists.txt
+                -include_directories(${kit_include_dir})
+                +include_directories(${KIT_INCLUDE_DIR})
+            warning[undefined-variable] CMakeLists.txt:8 (static, shared)
+              nothing sets `KIT_ASERTIONS`, so it is empty here
+              CMakeLists.txt:4: `KIT_ASSERTIONS` is set here
+              unsafe fix: write `KIT_ASSERTIONS`
+                CMakeLists.txt
+                -elseif(KIT_ASERTIONS)
+                +elseif(KIT_ASSERTIONS)
+            warning[undefined-variable] CMakeLists.txt:9 (static, shared)
+              nothing sets `old_libs`, so it is empty here
+        "#]],
     );
 }
 
@@ -193,20 +193,21 @@ fn a_rename_leaves_a_read_behind() {
 
 #[test]
 fn a_rename_outweighs_a_likeness() {
-    let base = plain("set(KIT_MAIN_INCLUDE_DIR main)\nset(KIT_INCLUDE_DIR include)\nadd_subdirectory(lib)")
-        .with("--- lib/CMakeLists.txt\ninclude_directories(${KIT_INCLUDE_DIR} ${KIT_MAIN_INCLUDE_DIR})");
+    let base = plain("set(KIT_MAIN_INCLUDE_DIR main)\nset(KIT_INCLUDE_DIR include)\nadd_subdirectory(lib)").with(
+        "--- lib/CMakeLists.txt\ninclude_directories(${KIT_INCLUDE_DIR})\nlink_directories(${KIT_MAIN_INCLUDE_DIR})",
+    );
     base.edit("CMakeLists.txt", "KIT_INCLUDE_DIR", "KIT_HEADERS").check_change(
         &base,
         RULE,
         expect![[r#"
-        warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
-          `KIT_INCLUDE_DIR` is empty here, since this change no longer sets it in `CMakeLists.txt`
-          CMakeLists.txt:4: `KIT_HEADERS` is new here
-          unsafe fix: write `KIT_HEADERS`
-            lib/CMakeLists.txt
-            -include_directories(${KIT_INCLUDE_DIR} ${KIT_MAIN_INCLUDE_DIR})
-            +include_directories(${KIT_HEADERS} ${KIT_MAIN_INCLUDE_DIR})
-    "#]],
+            warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
+              `KIT_INCLUDE_DIR` is empty here, since this change no longer sets it in `CMakeLists.txt`
+              CMakeLists.txt:4: `KIT_HEADERS` is new here
+              unsafe fix: write `KIT_HEADERS`
+                lib/CMakeLists.txt
+                -include_directories(${KIT_INCLUDE_DIR})
+                +include_directories(${KIT_HEADERS})
+        "#]],
     );
 }
 
@@ -236,5 +237,47 @@ fn settings_packages_and_defaults_are_left_alone() {
         endforeach()",
     )
     .with("--- cmake/Local.cmake\n--- cmake/KitConfig.cmake.in\nset(KIT_LIBRARY_DIRS @KIT_LIBRARY_DIR@)")
+    .check(RULE, expect![""]);
+}
+
+#[test]
+fn a_name_that_only_a_branch_not_taken_sets_can_be_misspelt_there() {
+    plain("if(WIN32)\nset(WIN_SOURCES a.c)\nadd_library(w ${WIN_SORCES})\nendif()").check(
+        RULE,
+        expect![[r#"
+            warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+              nothing sets `WIN_SORCES`, so it is empty here
+              unsafe fix: write `WIN_SOURCES`
+                CMakeLists.txt
+                -add_library(w ${WIN_SORCES})
+                +add_library(w ${WIN_SOURCES})
+        "#]],
+    );
+}
+
+#[test]
+fn a_subdirectory_is_entered_too_early() {
+    plain("add_subdirectory(lib)\nset(KIT_LIBS m)").with("--- lib/CMakeLists.txt\nlink_libraries(${KIT_LIBS})").check(
+        RULE,
+        expect![[r#"
+            warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
+              `KIT_LIBS` is read here before it is set
+              CMakeLists.txt:4: it is set to `m` only here
+        "#]],
+    );
+}
+
+#[test]
+fn a_family_of_settings_and_names_made_from_a_prefix_are_no_slips() {
+    plain(
+        "option(WITH_OPENGL \"\" ON)
+        set(KIT_LIBRARY m)
+        link_libraries(${KIT_LIBRARY} ${KIT_LIBRARYS})
+        if(WITH_OPENCL)
+        foreach(pair IN ZIP_LISTS one two)
+        link_libraries(${pair_0})
+        endforeach()
+        endif()",
+    )
     .check(RULE, expect![""]);
 }

@@ -129,7 +129,7 @@ impl Observed {
             if let Some(base) = base.as_deref_mut() {
                 new = compare::new_effects(rule, &new, base, changed)?;
             }
-            self.harm.extend(new);
+            self.harm.extend(new.into_iter().filter(|effect| !effect.is_tentative));
         }
         for (before, after) in head.outcomes()?.iter().zip(patched.outcomes()?.iter()) {
             self.cut_short |= before.sound && !after.sound;

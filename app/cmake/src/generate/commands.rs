@@ -11,6 +11,17 @@ use crate::model::{self, CustomCommand, CustomCommandId, TargetId, TargetKind};
 use crate::text::{Value, list, path};
 use crate::{SOURCE_ROOT, limits};
 
+/// The words of a command line that may be run: its first, and a target's file after a shell operator or a wrapper.
+fn programs(line: &[Value]) -> impl Iterator<Item = &Value> {
+    let is_run = |at: usize| {
+        let mut before = line[..at].iter().rev().take(32).skip_while(|word| word.contains(&b'=')).map(|word| &**word);
+        let before = [before.next(), before.next(), before.next()].map(Option::unwrap_or_default);
+        matches!(before, [b"&&" | b"||" | b"|", ..] | [b"env" | b"time", b"-E", _] | [_, b"chdir", b"-E"])
+    };
+    let words = line.iter().enumerate();
+    words.filter(move |&(at, word)| at == 0 || word.starts_with(b"$<TARGET_FILE:") && is_run(at)).map(|(_, word)| word)
+}
+
 impl Generator<'_> {
     /// With the failures in them, which count only where a target runs the command.
     pub(super) fn custom_commands(&mut self) -> (Vec<CustomCommand>, Vec<(CustomCommandId, Site, Stop)>) {
@@ -66,7 +77,7 @@ impl Generator<'_> {
             }
         }
         for line in &written.lines {
-            if let Some(first) = line.first() {
+            for first in programs(line) {
                 let named =
                     first.strip_prefix(b"$<TARGET_FILE:").and_then(|rest| rest.strip_suffix(b">")).map(Value::from);
                 let name = self.evaluate(named.as_ref().unwrap_or(first), context)?;

@@ -74,8 +74,8 @@ enum Observation {
 
 /// Something about a binding that matters if it is read.
 enum Suspicion {
-    /// An inner scope changed its own copy, and nothing read that.
-    Stale(Held),
+    /// An inner scope changed its own copy, and nothing read that. With the suspicion that the binding had before.
+    Stale(Held, u32),
     /// A macro put it in the place of this value.
     Displaced(Held),
 }
@@ -92,6 +92,8 @@ pub struct History {
     suspicions: Vec<Suspicion>,
     /// The places where a read has found a value.
     found: fixedbitset::FixedBitSet,
+    /// The places where a read has found nothing.
+    missed: fixedbitset::FixedBitSet,
     /// The places where a command has set the variable that it read.
     extending: FxHashSet<(Origin, Name)>,
     events: Vec<(EventKind, Site, u32, Option<Value>)>,

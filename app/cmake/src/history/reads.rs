@@ -49,6 +49,7 @@ impl Evaluator {
             (None, _) => {
                 let is_new = |lost: &&Held| !self.history.seen.contains(&(0, name, read.word, lost.site.place));
                 let lost = life.grave.as_deref().filter(is_new).cloned();
+                self.history.missed.grow_and_insert(read.word.0 as usize);
                 self.note_miss(name, read);
                 let Some(lost) = lost else { return };
                 (lost.site, Observation::Loss { lost, read, instead: None })
@@ -65,8 +66,8 @@ impl Evaluator {
                 }
                 (lost.site, Observation::Loss { lost, read, instead: current() })
             }
-            (_, Some(Suspicion::Stale(lost))) => {
-                (lost.site, Observation::Loss { lost: lost.clone(), read, instead: current() })
+            (Some(binding), Some(Suspicion::Stale(..))) => {
+                return self.note_stale(name, read, binding.suspicion, current());
             }
             (Some(binding), Some(Suspicion::Displaced(outer))) if outer.site.frame == read.site.frame => {
                 let value = binding.value.clone().unwrap_or_default();
@@ -84,6 +85,18 @@ impl Evaluator {
         };
         if self.history.is_first(0, name, (read.word, other.place)) {
             self.history.record(name, observation);
+        }
+    }
+
+    /// Records the last few changes that inner scopes made to their own copies of a value that is now read.
+    fn note_stale(&mut self, name: Name, read: Access, mut suspicion: u32, instead: Option<Held>) {
+        for _ in 0..16 {
+            let Some(Suspicion::Stale(lost, earlier)) = self.history.suspicion(suspicion) else { return };
+            let lost = lost.clone();
+            suspicion = *earlier;
+            if self.history.is_first(0, name, (read.word, lost.site.place)) {
+                self.history.record(name, Observation::Loss { lost, read, instead: instead.clone() });
+            }
         }
     }
 

@@ -142,6 +142,7 @@ impl Writer<'_> {
             scope: self.scope(access.scope),
             is_test: access.is_test,
             extends: history.extending.contains(&(access.site.place, name)),
+            missed_at_times: history.missed.contains(access.word.0 as usize),
             found_at_times: history.found.contains(access.word.0 as usize),
         })
     }
@@ -172,7 +173,8 @@ impl Writer<'_> {
                 self.history.leaks.push(Leak { variable, kind, outer, read });
             }
             Observation::Shadow { declaration, plain, is_beside } => {
-                let (plain, declaration) = (self.assignment(plain)?, self.out.call(self.state, *declaration));
+                let plain = self.assignment(plain)?;
+                let declaration = (declaration.place != Origin::NONE).then(|| self.out.call(self.state, *declaration));
                 let consulted = self.state.variables.existing(name)?.cache.as_ref().is_some_and(|entry| entry.read);
                 self.history.shadows.push(Shadow { variable, declaration, plain, is_beside: *is_beside, consulted });
             }

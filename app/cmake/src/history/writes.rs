@@ -1,6 +1,6 @@
 //! Noticing what a new value hides or displaces, and keeping what dies with a scope.
 
-use super::{Held, Observation, Suspicion};
+use super::{Access, Held, Observation, Suspicion};
 use crate::evaluator::Evaluator;
 use crate::language::FrameKind;
 use crate::language::names::Name;
@@ -41,7 +41,11 @@ impl Evaluator {
             self.history.extending.insert((site.place, name));
         }
         let new = || Held { value: value.clone(), site, how, scope, used: false };
-        if let Some(read) = miss.filter(|read| read.command != command && read.scope == scope && how == How::Set) {
+        // A directory that was opened since this one, and has ended, lay below it.
+        let is_below = |read: &Access| in_directory && read.scope > scope && self.is_directory(read.scope);
+        if let Some(read) =
+            miss.filter(|read| read.command != command && how == How::Set && (read.scope == scope || is_below(read)))
+        {
             self.history.record(name, Observation::EarlyRead { read: *read, later: new(), is_cached: false });
         }
         match how {
@@ -97,6 +101,9 @@ impl Evaluator {
         let observation = match entry.declared_in {
             Some(directory) => {
                 Observation::Shadow { declaration: entry.site, plain, is_beside: directory == self.directory }
+            }
+            None if entry.site.place == Origin::NONE && entry.kind.is_none() => {
+                Observation::Shadow { declaration: entry.site, plain, is_beside: false }
             }
             None if entry.kind.as_ref().is_some_and(|kind| *kind == "INTERNAL") => {
                 let lost =
@@ -163,7 +170,8 @@ impl Evaluator {
                     && outer.site.frame < dead.scope
                     && (dead.how != How::Set || !in_directory)
                 {
-                    let suspicion = self.history.suspect(Suspicion::Stale(dead));
+                    let earlier = outer.suspicion;
+                    let suspicion = self.history.suspect(Suspicion::Stale(dead, earlier));
                     self.slot(name).bindings.last_mut().into_iter().for_each(|outer| outer.suspicion = suspicion);
                 }
             }

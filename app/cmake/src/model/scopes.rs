@@ -106,6 +106,8 @@ pub struct Read {
     pub extends: bool,
     /// At some other time, this place found what it was looking for.
     pub found_at_times: bool,
+    /// At some time, this place found nothing.
+    pub missed_at_times: bool,
 }
 
 /// A read that missed a value which had died with its scope, or which had gone only to the parent scope.
@@ -147,7 +149,8 @@ pub enum LeakKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shadow {
     pub variable: Text,
-    pub declaration: CallId,
+    /// `None` where only a `-D` made the entry.
+    pub declaration: Option<CallId>,
     pub plain: Assignment,
     /// The same directory declares the entry.
     pub is_beside: bool,

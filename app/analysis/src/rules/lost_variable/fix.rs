@@ -13,7 +13,8 @@ use crate::effect::Proposal;
 use crate::error::Error;
 use crate::links::Draft;
 use crate::patch::Edit;
-use crate::source::{Call, Source};
+use crate::source::{Call, Source, Word};
+use crate::spelling;
 
 const UP: &str = "PARENT_SCOPE";
 const EVERYWHERE: &str = "CACHE INTERNAL \"\"";
@@ -44,34 +45,30 @@ pub(super) fn exports(lost: Lost, reader: ScopeId) -> Result<Vec<Proposal>, Erro
     let mut proposals = Vec::new();
     if scope.parent.is_some_and(|parent| story.encloses(parent, reader)) {
         let title = format!("hand `{}` up with `{UP}`", lost.variable);
-        proposals.extend(edit(lost, UP)?.map(|edit| Proposal {
-            title,
-            safe: true,
-            edits: vec![edit],
-            links: Vec::new(),
-        }));
+        proposals.push(Proposal { title, safe: true, edits: edits(lost, UP)?, links: Vec::new() });
     }
     // A helper is shared, so what it holds is not put in the cache for all of its callers.
     let is_in_helper = path::file_name(story.file(lost.value.call)) != "CMakeLists.txt";
-    let edit = match scope.kind {
-        ScopeKind::Directory => edit(lost, EVERYWHERE)?,
-        _ if is_in_helper => None,
+    let edits = match scope.kind {
+        ScopeKind::Directory => edits(lost, EVERYWHERE)?,
+        _ if is_in_helper => Vec::new(),
         _ => in_place(lost, EVERYWHERE)?,
     };
     // A list that grows from its cached self grows again each time that CMake runs.
     let (title, safe) = (format!("export `{}` through the cache", lost.variable), lost.value.how != How::Extended);
-    proposals.extend(edit.map(|edit| Proposal { title, safe, edits: vec![edit], links: Vec::new() }));
+    proposals.push(Proposal { title, safe, edits, links: Vec::new() });
+    proposals.retain(|proposal| !proposal.edits.is_empty());
     Ok(proposals)
 }
 
 /// The patch that lets a scope see the value that it gives its parent.
 pub(super) fn keeping(lost: Lost) -> Result<Vec<Proposal>, Error> {
     let (source, offset) = written(lost, lost.value.call)?;
-    let Some((call, [name, .., last_value, _])) = own_set(lost, &source, offset).map(|call| (call, &call.words[..]))
-    else {
+    let set = source.call_at(offset).filter(|call| call.name == "set");
+    let Some((call, [name, .., last_value, _])) = set.map(|call| (call, &call.words[..])) else {
         return Ok(Vec::new());
     };
-    let text = format!(")\n{}{}", source.indentation(offset), export(&name.text, UP));
+    let text = format!(")\n{}{}", source.indentation(offset), export(name.unquoted(), UP));
     let edits = vec![Edit::splice(source.path(), last_value.span.end..call.span.end, text)];
     Ok(vec![Proposal {
         title: format!("set `{}` in this scope too", lost.variable),
@@ -90,49 +87,59 @@ fn written(lost: Lost, call: CallId) -> Result<(Arc<Source>, usize), Error> {
     Ok((lost.story.snapshot.source(file)?, offset as usize))
 }
 
-/// The command at `offset`, if it is a `set` that spells out the variable's name.
-fn own_set<'a>(lost: Lost, source: &'a Source, offset: usize) -> Option<&'a Call> {
+/// The command at `offset`, if it is a `set` of `word`.
+fn own_set<'a>(source: &'a Source, offset: usize, word: &str) -> Option<&'a Call> {
     source
         .call_at(offset)
-        .filter(|call| call.name == "set" && call.words.first().is_some_and(|it| it.text == lost.variable))
+        .filter(|call| call.name == "set" && call.words.first().is_some_and(|it| it.unquoted() == word))
+}
+
+/// Whether an argument is `PARENT_SCOPE`, or was meant to be.
+fn is_up(word: &Word) -> bool {
+    word.text == UP || spelling::nearest(&word.text, [UP]).is_some()
 }
 
 /// Makes the `set` itself put its value where `how` says.
-fn in_place(lost: Lost, how: &str) -> Result<Option<Edit>, Error> {
+fn in_place(lost: Lost, how: &str) -> Result<Vec<Edit>, Error> {
     let (source, offset) = written(lost, lost.value.call)?;
-    Ok(own_set(lost, &source, offset).and_then(|call| call.words.last()).map(|last| match last.text == UP {
+    let last = own_set(&source, offset, &lost.word()?).and_then(|call| call.words.last());
+    Ok(Vec::from_iter(last.map(|last| match is_up(last) {
         true => Edit::splice(source.path(), last.span.clone(), how),
         false => Edit::splice(source.path(), last.span.end..last.span.end, format!(" {how}")),
-    }))
+    })))
 }
 
 /// Exports the value from the text of the scope that held it.
-fn edit(lost: Lost, how: &str) -> Result<Option<Edit>, Error> {
-    let Some(call) = arrival(lost) else { return Ok(None) };
-    let (source, offset) = written(lost, call)?;
+fn edits(lost: Lost, how: &str) -> Result<Vec<Edit>, Error> {
+    if lost.story.model.scopes[lost.value.scope].kind == ScopeKind::Block {
+        return if lost.is_used()? { Ok(Vec::new()) } else { in_place(lost, how) };
+    }
+    let Some(call) = arrival(lost) else { return Ok(Vec::new()) };
+    let ((source, offset), word) = (written(lost, call)?, lost.word()?);
     let text = blocks::own_text(&source, offset);
-    let is_only = text.iter().filter(|call| blocks::spells([**call], lost.variable)).count() == 1;
-    if call == lost.value.call
-        && lost.value.how == How::Set
-        && !lost.value.used
-        && is_only
-        && let Some(edit) = in_place(lost, how)?
-    {
-        return Ok(Some(edit));
+    let setters = || text.iter().copied().filter(|call| call.span.start == offset || blocks::spells([*call], &word));
+    let is_only = call == lost.value.call && lost.value.how == How::Set && setters().count() == 1;
+    if is_only && own_set(&source, offset, &word).is_some() && !lost.is_used()? {
+        return in_place(lost, how);
     }
     // Where several commands build the value, it is whole only after the block that holds the last of them.
-    let last = text.iter().rfind(|call| call.span.start == offset || blocks::spells([**call], lost.variable));
     let leaves_early = text.iter().any(|call| call.name == "return" && call.span.start > offset);
-    let after = match last.filter(|_| lost.value.how != How::Raised && !leaves_early) {
+    let after = match setters().next_back().filter(|_| lost.value.how != How::Raised && !leaves_early) {
         Some(last) => blocks::end_of_statement(&text, last),
         None => source.call_at(offset),
     };
-    Ok(after.map(|after| {
-        let line = source.line_around(after.span.end - 1);
-        let end = line.start + source.text()[line].trim_ascii_end().len();
-        let command = format!("\n{}{}", source.indentation(after.span.start), export(lost.variable, how));
-        Edit::splice(source.path(), end..end, command)
-    }))
+    let added = after.map(|after| {
+        let end = blocks::end_of_line(&source, after);
+        Edit::splice(
+            source.path(),
+            end..end,
+            format!("\n{}{}", source.indentation(after.span.start), export(&word, how)),
+        )
+    });
+    // `list` has no `PARENT_SCOPE`, and takes it for an element.
+    let strays =
+        setters().filter(|call| call.name == "list").filter_map(|call| call.words.last()).filter(|it| is_up(it));
+    Ok(strays.map(|stray| Edit::remove_word(&source.locate(stray.span.clone()))).chain(added).collect())
 }
 
 /// The command in the holding scope's own text during which the value arrived.

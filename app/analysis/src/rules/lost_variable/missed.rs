@@ -48,27 +48,27 @@ fn judge(lost: Lost, loss: &Loss) -> Result<Option<Fault>, Error> {
     let is_own_doing = calls.any(|call| frame(call) == frame(read.call));
     let common = lost.common_scope(read.scope);
     let is_local = |scope| story.directory(scope) == story.directory(common);
+    let used = lost.is_used()?;
 
     Ok(if common == value.scope {
-        (value.by == read.scope && is_own_doing && !read.extends).then_some(Fault::ReadBack)
-    } else if lost.is_exported() {
+        (value.by == read.scope && is_own_doing).then_some(Fault::ReadBack)
+    } else if lost.is_exported() || (value.how == How::Raised && !used && story.is_directory(value.scope)) {
         // A helper that still has an earlier export is content with it.
         let is_served = loss.instead.is_some() && read.found_at_times;
         (variable.directories <= EXPORTED_BY && !is_served).then_some(Fault::OutOfReach)
     } else if is_local(value.scope) && is_local(read.scope) {
-        let is_wasted = !value.used && value.how != How::Raised;
-        let is_awaited = is_own_doing && common == read.scope && (!value.used || !read.found_at_times);
+        let is_wasted = !used && value.how != How::Raised;
+        let is_awaited = is_own_doing && common == read.scope && (!used || !read.found_at_times);
         // A function may use a name for itself that its caller sets only now and then.
-        let is_callers = || value.used && blocks::spells(blocks::own_text(&source, offset), &loss.variable);
+        let is_callers = || used && blocks::spells(blocks::own_text(&source, offset), &loss.variable);
         ((is_wasted || is_awaited) && !is_callers()).then_some(Fault::NotHandedUp)
     } else if loss.instead.is_some() {
         (common == read.scope && value.how != How::Raised && !read.found_at_times).then_some(Fault::NotHandedUp)
     } else {
         let is_direct = story.is_directory(read.scope) && model[read.call].caller.is_none();
         let is_plain = history[value.scope].kind == ScopeKind::Directory && value.how != How::Raised;
-        let is_setting = loss.variable.starts_with("CMAKE_") || (value.used && (variable.optional || read.is_test));
-        let is_shared =
-            !value.used || (variable.directories <= SHARED_BY && loss.variable.contains(char::is_uppercase));
+        let is_setting = loss.variable.starts_with("CMAKE_") || (used && (variable.optional || read.is_test));
+        let is_shared = !used || (variable.directories <= SHARED_BY && loss.variable.contains(char::is_uppercase));
         let is_missed = is_direct && is_plain && !is_setting && !blocks::spells(source.calls(), &loss.variable);
         is_missed.then_some(if is_shared { Fault::Elsewhere } else { Fault::Namesake })
     })
@@ -116,11 +116,13 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
         story.model[call].caller == story.model[read.call].caller && story.file(call) == story.file(read.call)
     };
     let stops = story.model.errors.iter().filter_map(|error| error.call).any(is_beside);
+    let gained = loss.instead.as_ref().and_then(|old| loss.lost.value.strip_prefix(&*old.value)?.strip_prefix(';'));
+    let gained = shown(gained.unwrap_or(&loss.lost.value));
     let outcome = match (read.is_test, target) {
         _ if stops => "CMake stops for want of it".to_owned(),
         (true, _) => format!("With {}, this condition would go the other way", shown(&loss.lost.value)),
-        (false, "") => format!("This command does not get {}", shown(&loss.lost.value)),
-        (false, target) => format!("`{target}` does not get {}", shown(&loss.lost.value)),
+        (false, "") => format!("This command does not get {gained}"),
+        (false, target) => format!("`{target}` does not get {gained}"),
     };
 
     let mut related = lost.life(read.scope)?;
@@ -130,10 +132,12 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
     }
     let location = story.at(read.word)?;
     let mut explains = story.failures(&location, Some(read.call))?;
-    explains.push(Symptom::new("undefined-variable", About::Subject(variable.into())));
+    explains.extend(
+        ["undefined-variable", "leaked-variable"].map(|rule| Symptom::new(rule, About::Subject(variable.into()))),
+    );
     explains
         .extend(["missing-link", "generated-header-race"].map(|rule| Symptom::new(rule, About::Target(target.into()))));
-    let is_guess = matches!(fault, Fault::Elsewhere | Fault::Namesake) && loss.lost.used;
+    let is_guess = matches!(fault, Fault::Elsewhere | Fault::Namesake) && lost.is_used()?;
     let mut proposals = match fault {
         Fault::ReadBack => fix::keeping(lost)?,
         Fault::Namesake if story.model.scopes.variables[variable].directories > SHARED_BY => Vec::new(),
@@ -142,7 +146,7 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
     proposals.iter_mut().for_each(|proposal| proposal.safe &= !is_guess);
     let message = format!("`{variable}` {state} here, because {reason}");
     Ok(Some(Effect {
-        cause: lost.cause(),
+        cause: lost.cause()?,
         // A helper misses a value once for all its callers, and which of them comes first is chance.
         detail: story.file(read.call).to_owned(),
         rank: 1 + u32::from(!read.is_test),

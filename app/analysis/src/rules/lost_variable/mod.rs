@@ -4,14 +4,15 @@ mod fix;
 mod missed;
 mod stand_in;
 
-use cmedic_cmake::model::{Assignment, How, ScopeId};
+use cmedic_cmake::model::{Assignment, How, ScopeId, Span};
 
 use super::{Family, Rule};
+use crate::blocks;
 use crate::effect::Effect;
 use crate::error::Error;
 use crate::finding::{Chain, Location};
 use crate::snapshot::Snapshot;
-use crate::source::is_cmake_file;
+use crate::source::{Call, is_cmake_file};
 use crate::story::{Story, shown};
 
 pub static RULE: Rule = Rule {
@@ -78,13 +79,49 @@ impl Lost<'_> {
         self.value.how == How::Raised && self.story.is_directory(self.value.by)
     }
 
-    /// Variables that one directory exports are lost together, and mended together.
-    fn cause(self) -> String {
-        let model = self.story.model;
-        match model.stack(self.value.call).last() {
+    /// Variables that one directory exports are lost together, and mended together. So are a function's results.
+    fn cause(self) -> Result<String, Error> {
+        let (story, model) = (self.story, self.story.model);
+        Ok(match model.stack(self.value.call).last() {
             Some(outermost) if self.is_exported() => model.path(outermost.span).to_owned(),
-            _ => format!("{}\n{}", self.variable, self.story.file(self.value.call)),
-        }
+            _ => format!("{}\n{}\n{}", self.word()?, story.file(self.value.call), story.label(self.value.scope)),
+        })
+    }
+
+    /// How the text of the scope that held it names the variable. A function may have been given the name, or part of it.
+    fn word(self) -> Result<String, Error> {
+        let (story, scope) = (self.story, &self.story.model.scopes[self.value.scope]);
+        let (Some(head), Some(opened)) = (scope.definition, scope.opened) else { return Ok(self.variable.to_owned()) };
+        let words = |span: Span| {
+            let source = story.snapshot.source(story.model.path(span))?;
+            let words = source.call_at(span.start as usize).into_iter().flat_map(|call| &call.words);
+            Ok::<Vec<String>, Error>(words.map(|word| word.unquoted().to_owned()).collect())
+        };
+        let (parameters, set) = (words(head)?, &story.model[self.value.call]);
+        let position = words(story.model[opened].span)?.iter().position(|argument| argument == self.variable);
+        Ok(match position.and_then(|position| parameters.get(position + 1)) {
+            _ if &*set.command == "set" && set.caller == Some(opened) => {
+                words(set.span)?.into_iter().next().unwrap_or_default()
+            }
+            Some(parameter) => format!("${{{parameter}}}"),
+            None => self.variable.to_owned(),
+        })
+    }
+
+    /// Whether its own scope read it, or would have in a branch that was not taken.
+    fn is_used(self) -> Result<bool, Error> {
+        let (file, start) = self.story.place(self.value.call);
+        let (source, reference) = (self.story.snapshot.source(file)?, format!("${{{}}}", self.variable));
+        let reads = |call: &Call| {
+            let is_condition = matches!(&*call.name, "if" | "elseif" | "while");
+            let mut words = call.words.iter().map(|word| &word.text);
+            !blocks::spells([call], self.variable)
+                && words.any(|word| word.contains(&reference) || is_condition && word == self.variable)
+        };
+        let block = blocks::around(&source, start as usize, |name| name == "block").map(Vec::from_iter);
+        let text = block.unwrap_or_else(|| blocks::own_text(&source, start as usize));
+        let mut later = text.into_iter().filter(|call| call.span.start > start as usize);
+        Ok(self.value.used || (self.value.how != How::Raised && later.any(reads)))
     }
 
     /// The innermost scope that holds both the value's and `reader`.
@@ -107,7 +144,7 @@ impl Lost<'_> {
         if let Some(opened) = story.model.scopes[*scope].opened.filter(|_| !story.encloses(*scope, reader)) {
             let opened = story.call(opened)?;
             related.retain(|(place, _)| *place != opened);
-            related.push((opened, format!("the value dies when {holder} ends, which is entered here")));
+            related.push((opened, format!("this enters {holder}, and the value dies when that ends")));
         }
         Ok(related)
     }

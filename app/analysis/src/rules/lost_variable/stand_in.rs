@@ -61,7 +61,7 @@ fn effect(lost: Lost, pair: &StandIn, right_in: &str) -> Result<Effect, Error> {
         proposal.edits.push(Edit::remove_call(&location));
     }
     Ok(Effect {
-        cause: lost.cause(),
+        cause: lost.cause()?,
         detail: format!("stand-in\n{}", location.path),
         help: format!("{ours} is right in {right_in}, but in {configuration} the value is {theirs}. {advice}"),
         related: lost.life(scope)?,

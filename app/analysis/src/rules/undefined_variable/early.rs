@@ -16,6 +16,12 @@ pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, 
     if !matters || read.found_at_times || read.extends || read.call == early.later.call {
         return Ok(None);
     }
+    // In a subdirectory, a helper may be reading a setting that the parent goes on to choose for itself.
+    let is_below = !early.is_cached && read.scope != early.later.scope;
+    let is_shared = story.model.scopes.variables.get(variable).is_some_and(|it| it.directories > 1);
+    if is_below && (is_shared || story.model[read.call].caller.is_some()) {
+        return Ok(None);
+    }
     let (location, defined) = (story.at(read.word)?, story.call(early.later.call)?);
     let source = story.snapshot.source(&location.path)?;
     let offset = location.start as usize;

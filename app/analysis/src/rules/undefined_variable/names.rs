@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::likeness::{Dictionary, Likeness};
 use super::{respelling, whole_words};
+use crate::blocks;
 use crate::effect::{About, Effect, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
@@ -33,12 +34,29 @@ pub(super) struct Uses<'a> {
 }
 
 impl Uses<'_> {
+    fn sources(&self) -> Result<Vec<Arc<Source>>, Error> {
+        let files: BTreeMap<&str, &Story> = self.places.iter().map(|((file, _), (story, _))| (*file, story)).collect();
+        files.into_iter().map(|(file, story)| story.snapshot.source(file)).collect()
+    }
+
+    /// Whether it is another setting of a family, as `WITH_OPENCL` is beside `WITH_OPENGL`, and no slip.
+    fn is_sibling_of(&self, sources: &[Arc<Source>], name: &str, likely: &str) -> bool {
+        let is_tested = self.places.values().any(|(_, reference)| reference.is_test);
+        let beside = |&(file, start): &(&str, u32)| {
+            let source = sources.iter().find(|source| source.path() == file);
+            let call = source.and_then(|source| Some(&source.text()[source.call_at(start as usize)?.span.clone()]));
+            call.is_some_and(|text| whole_words(text, likely).next().is_some())
+        };
+        (is_tested && strsim::hamming(name, likely) == Ok(1)) || self.places.keys().any(beside)
+    }
+
     /// Whether a file that reads it looks for a package of its prefix, if only in a branch that is not taken.
     fn is_beside_package(&self, name: &str) -> Result<bool, Error> {
-        for ((file, _), (story, _)) in &self.places {
-            let source = story.snapshot.source(file)?;
-            let searches =
-                source.calls().iter().filter(|call| matches!(&*call.name, "find_package" | "pkg_check_modules"));
+        for source in self.sources()? {
+            let searches = source
+                .calls()
+                .iter()
+                .filter(|call| matches!(&*call.name, "find_package" | "pkg_check_modules" | "pkg_search_module"));
             let is_prefix = |package: &str| name.to_lowercase().starts_with(&format!("{}_", package.to_lowercase()));
             if searches.filter_map(|call| call.words.first()).any(|word| is_prefix(word.unquoted())) {
                 return Ok(true);
@@ -140,6 +158,17 @@ impl<'a> Names<'a> {
     }
 }
 
+/// The names that a file's text sets or takes as parameters, whether or not that runs.
+fn set_in(source: &Source) -> impl Iterator<Item = &str> {
+    let named = source.calls().iter().flat_map(|call| match &*call.name {
+        "set" | "foreach" => call.words.get(..1),
+        "list" => call.words.get(1..2),
+        "function" | "macro" => call.words.get(1..),
+        _ => None,
+    });
+    named.flatten().map(|word| word.unquoted()).filter(|name| !name.contains('$'))
+}
+
 pub(super) fn is_module(path: &str) -> bool {
     path.ends_with(".cmake") || path.ends_with(".cmake.in")
 }
@@ -156,8 +185,17 @@ pub(super) fn effects(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     for (&name, uses) in &names.undefined {
         let is_tested = uses.places.values().any(|(_, reference)| reference.is_test);
         let is_loose = !is_whole || is_tested || name.starts_with("CMAKE_") || uses.is_beside_package(name)?;
+        let nearby = uses.sources()?;
+        let own = Dictionary::new(nearby.iter().filter(|_| !uses.is_spelt).flat_map(|source| set_in(source)));
         let likely = dictionary.likeliest(name).filter(|&(likeness, _)| likeness <= Likeness::Slip || !is_loose);
-        let is_local = !is_loose && !name.contains(|letter: char| letter.is_ascii_uppercase());
+        let likely = likely.or_else(|| own.likeliest(name).filter(|&(likeness, _)| likeness <= Likeness::Slip));
+        if likely.is_some_and(|(_, likely)| uses.is_sibling_of(&nearby, name, likely)) {
+            continue;
+        }
+        // Many commands make names from a prefix that they are given.
+        let has_prefix =
+            |source: &Arc<Source>| name.match_indices('_').any(|(end, _)| blocks::spells(source.calls(), &name[..end]));
+        let is_local = !is_loose && !name.contains(char::is_uppercase) && !nearby.iter().any(has_prefix);
         if (likely.is_some() || is_local)
             && !uses.is_spelt
             && !names.is_packages(name)
@@ -198,7 +236,7 @@ fn misread(names: &Names, name: &str, places: &[Location], likely: Option<(Liken
         effect.help = format!("Did you mean `{likely}`?");
         effect.related.extend(names.definition(likely)?);
         let proposal = respelling(names.snapshot, places, name, likely)?;
-        effect.proposals.push(Proposal { safe: likeness <= Likeness::Slip, ..proposal });
+        effect.proposals.push(Proposal { safe: likeness == Likeness::Case, ..proposal });
     }
     Ok(effect)
 }
@@ -236,7 +274,7 @@ fn undeclared(names: &Names) -> Result<Vec<Effect>, Error> {
         let places: Vec<_> = uses.values().map(|(story, it)| story.at(it.reference.word)).collect::<Result<_, _>>()?;
         let source = names.snapshot.source(file)?;
         let (Some(call), Some(function)) =
-            (source.call_at(parse as usize), crate::blocks::definition(&source, parse as usize))
+            (source.call_at(parse as usize), blocks::definition(&source, parse as usize))
         else {
             continue;
         };
