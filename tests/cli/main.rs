@@ -146,8 +146,8 @@ fn check_works_from_a_subdirectory_a_worktree_a_shallow_clone_and_without_git() 
 #[test]
 fn filters_narrow_the_findings() {
     let checkout = Checkout::broken();
-    let statuses = ["--path tool", "--path other", "--rule link-cycle", "--config shared"];
-    assert_eq!(statuses.map(|filter| checkout.run(&format!("check {filter}")).status), [1, 0, 0, 1]);
+    let statuses = ["--path tool", "--path parser", "--path other", "--rule link-cycle", "--config shared"];
+    assert_eq!(statuses.map(|filter| checkout.run(&format!("check {filter}")).status), [1, 0, 2, 0, 1]);
     checkout.git("commit -q -a -m Break");
     assert_eq!(["HEAD", "clean"].map(|base| checkout.run(&format!("check --base {base}")).status), [0, 1]);
 }

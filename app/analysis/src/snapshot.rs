@@ -125,7 +125,11 @@ impl Build {
     /// The target that a user named.
     pub fn target(&self, name: &str) -> Result<TargetId, Error> {
         self.model.find(name).ok_or_else(|| {
-            let likely = spelling::suggestion(name, self.model.names.keys().map(|name| &**name));
+            let names = || self.model.names.keys().map(|name| &**name);
+            // A component is written without its prefix.
+            let prefixed = names().filter(|other| name.len() > 1 && other.ends_with(name) && !other.contains('-'));
+            let likely = prefixed.min_by_key(|other| other.len()).or_else(|| spelling::nearest(name, names()));
+            let likely = likely.map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
             Error::Request(format!("no target is called `{name}` in {}{likely}", self.name()))
         })
     }

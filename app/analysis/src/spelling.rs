@@ -2,7 +2,7 @@
 
 /// The candidate closest to `name`, if it is close enough to be a slip of the fingers. Letter case costs nothing.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let limit = (name.len() / 4).clamp(1, 3);
+    let limit = (name.len() / 4).clamp(usize::from(name.len() > 1), 3);
     candidates
         .into_iter()
         .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= limit)

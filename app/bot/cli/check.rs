@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cmedic_analysis::{Base, Fixes, Policy, Report, Request, Verdict, combine};
+use cmedic_tree::path;
 
 use super::output::{self, WARNING};
 use super::progress::Progress;
@@ -102,13 +103,21 @@ impl Selection {
             })
         });
 
+        let paths: Vec<String> = self.prefixes.iter().map(|prefix| project.path(prefix)).collect();
+        for prefix in paths.iter().filter(|prefix| !prefix.is_empty()) {
+            let entries = project.tree.list(path::parent(prefix))?;
+            if !entries.iter().any(|(name, _)| name.starts_with(path::file_name(prefix))) {
+                bail!("no path of the tree starts with `{prefix}`");
+            }
+        }
+
         let progress = Progress::new("starting");
         let request = Request {
             head: &project.tree,
             base,
             upstream: upstream.as_ref(),
             rules: self.rules.clone(),
-            paths: self.prefixes.iter().map(|prefix| project.path(prefix)).collect(),
+            paths,
             overrides: project.overrides.clone(),
             fixes,
             progress: &|stage| progress.say(stage.description()),

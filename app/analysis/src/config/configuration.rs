@@ -54,6 +54,10 @@ impl ConfigFile {
         }
         for name in written {
             if !known.contains(&name.get_ref().as_str()) {
+                let is_near = spelling::nearest(name.get_ref(), built_in.iter().map(|(name, _)| *name)).is_some();
+                if is_near && self.configurations[name].sets_nothing() {
+                    return Err(self.mistake(name, no_such(name.get_ref(), &known)));
+                }
                 known.push(name.get_ref());
             }
         }
@@ -109,10 +113,11 @@ impl ConfigFile {
         tables: &[&Table],
     ) -> Result<Settings, Error> {
         let source_dir = self.source_dir(tree, overrides, tables)?;
+        let platform = tables.iter().rev().find_map(|table| table.platform).unwrap_or(Platform::Linux);
         let mut defines = BTreeMap::new();
         let mut cache_files = Vec::new();
         if built_in.is_some() {
-            defines.extend(defaults::common(tree, &source_dir)?);
+            defines.extend(defaults::common(tree, &source_dir, platform)?);
         }
         for (index, table) in tables.iter().enumerate() {
             if let Some(name) = &table.preset {
@@ -138,7 +143,6 @@ impl ConfigFile {
         }
         let defines =
             defines.into_iter().map(|(name, value)| (name, value.replace("${root}", cmedic_cmake::SOURCE_ROOT)));
-        let platform = tables.iter().rev().find_map(|table| table.platform).unwrap_or(Platform::Linux);
         Ok(Settings { source_dir, defines: defines.collect(), cache_files, platform })
     }
 

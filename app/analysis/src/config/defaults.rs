@@ -1,5 +1,6 @@
 //! The configurations that a tree has when its `.cmedic.toml` says nothing.
 
+use cmedic_cmake::Platform;
 use cmedic_tree::{Kind, Tree, path};
 
 use super::downstream::Downstream;
@@ -39,13 +40,15 @@ pub(super) fn variants(tree: &Tree, source_dir: &str) -> Result<Vec<(&'static st
 }
 
 /// The definitions that the built-in configurations share, chosen to reach as much of the tree as one build can.
-pub(super) fn common(tree: &Tree, source_dir: &str) -> Result<Defines, Error> {
+pub(super) fn common(tree: &Tree, source_dir: &str, platform: Platform) -> Result<Defines, Error> {
     let mut common = defines(&[("CMAKE_BUILD_TYPE", "Release")]);
     if !is_llvm(tree, source_dir)? {
         return Ok(common);
     }
     let projects = subprojects(tree, path::parent(source_dir))?;
     let mut projects: Vec<&str> = PROJECTS.into_iter().filter(|name| projects.contains(name)).collect();
+    // Flang refuses a 32-bit target.
+    projects.retain(|name| *name != "flang" || platform != Platform::Emscripten);
     if tree.is_mounted(source_dir)
         && let Some(project) = Downstream::of(tree)?
     {

@@ -48,6 +48,13 @@ pub(super) struct Table {
     pub defines: BTreeMap<String, Value>,
 }
 
+impl Table {
+    pub fn sets_nothing(&self) -> bool {
+        let has_name = [&self.extends, &self.source_dir, &self.preset].iter().any(|name| name.is_some());
+        !has_name && self.platform.is_none() && self.cache_files.is_empty() && self.defines.is_empty()
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a definition is a string, a boolean, an integer or a list of them")]
 pub(super) enum Value {
@@ -84,6 +91,9 @@ impl ConfigFile {
             Err(error) => return Err(mistake(&text, error.span().unwrap_or_default(), explain(error.message()))),
         };
         for id in file.rules.keys() {
+            if id.get_ref() == "fail_on" {
+                return Err(file.mistake(id, "`fail_on` belongs above the first `[table]`".into()));
+            }
             rules::find(id.get_ref()).map_err(|error| file.mistake(id, error.to_string()))?;
         }
         if let Some(extends) = &file.defaults.extends {
@@ -122,6 +132,10 @@ fn explain(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let unknown = quoted.next().filter(|_| message.starts_with("unknown "));
     let message = message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    let message = message
+        .replace("wanted string or table", "expected a word in quotes, such as \"off\" or \"warning\" for a rule")
+        .replace("map, expected a sequence", "a single table, where each of a list is headed `[[name]]`")
+        .replace("expected a sequence", "expected a list in square brackets");
     match (unknown.and_then(|name| spelling::nearest(name, quoted)), message.split_once(", expected")) {
         (Some(likely), Some((problem, _))) => format!("{problem}; did you mean `{likely}`?"),
         _ => message,

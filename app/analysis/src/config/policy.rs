@@ -135,6 +135,11 @@ impl Patterns {
         !self.is_empty() && directories.chain([path]).any(|prefix| self.matches(prefix))
     }
 
+    /// The patterns that have no wildcard.
+    pub fn literals(&self) -> impl Iterator<Item = &str> {
+        self.written.iter().map(String::as_str).filter(|pattern| !pattern.contains(['*', '?', '[', '{']))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.written.is_empty()
     }
@@ -144,7 +149,10 @@ impl TryFrom<Vec<String>> for Patterns {
     type Error = globset::Error;
 
     fn try_from(written: Vec<String>) -> Result<Self, Self::Error> {
-        let globs = written.iter().map(|pattern| Glob::new(pattern)).collect::<Result<Vec<_>, _>>()?;
+        let globs = written
+            .iter()
+            .map(|pattern| Glob::new(pattern.trim_start_matches("./").trim_start_matches('/')))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(Self { written, compiled: GlobSet::new(globs)? })
     }
 }

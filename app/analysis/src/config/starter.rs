@@ -67,7 +67,7 @@ fn text(tree: &Tree, overrides: &Overrides, cmake_files: &[String]) -> Result<St
     }
 
     text += &format!("\n{}", commented(&format!("The built-in configurations are {}. They share:", names.join(", "))));
-    for (name, value) in defaults::common(tree, &settings.source_dir)? {
+    for (name, value) in defaults::common(tree, &settings.source_dir, settings.platform)? {
         text += &commented(&format!("  {name}={value}"));
     }
     text += "[defaults]\n";

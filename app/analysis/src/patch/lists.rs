@@ -48,7 +48,14 @@ fn splices(source: &Source, change: Change) -> Option<Vec<Splice>> {
             let index = call?.words.iter().position(|word| word.span.start == start as usize)?;
             remove_word(source, call?, index).into_iter().map(|range| (range, String::new())).collect()
         }
-        Change::RemoveCall { .. } => vec![(with_its_space(source, call?.span.clone()), String::new())],
+        Change::RemoveCall { .. } => {
+            let mut span = call?.span.clone();
+            let rest = &source.text()[span.end..source.line_around(span.end).end];
+            if rest.trim_start().starts_with(b"#") && !rest.trim_start().starts_with(b"#[") {
+                span.end += rest.trim_end().len();
+            }
+            vec![(with_its_space(source, span), String::new())]
+        }
         Change::AddWord { keywords, word, .. } => add_word(source, call?, &keywords, &word, None),
         Change::AddWordAfter { previous, keywords, word } => {
             let place = call?.words.partition_point(|other| other.span.start <= previous as usize);
@@ -263,6 +270,15 @@ mod tests {
         removing("f(t LINK_LIBS PUBLIC One PRIVATE Two)", &["One"], "f(t LINK_LIBS PRIVATE Two)");
         removing("f(t LINK_LIBS One PRIVATE Two)", &["One"], "f(t LINK_LIBS PRIVATE Two)");
         removing("f(t\n  A_LIBS\n    One\n  B_LIBS\n    Two\n)", &["One"], "f(t\n  B_LIBS\n    Two\n)");
+    }
+
+    #[test]
+    fn a_command_goes_with_the_comment_on_its_line() {
+        check(
+            "a()\nset(B) # why\nc()\n",
+            |text| vec![Change::RemoveCall { start: text.find("set").unwrap() as u32 }],
+            "a()\nc()\n",
+        );
     }
 
     #[test]

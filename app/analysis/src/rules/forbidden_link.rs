@@ -9,6 +9,7 @@ use crate::effect::{Effect, Proposal};
 use crate::error::Error;
 use crate::links::{self, Draft, TargetSet};
 use crate::snapshot::{Build, Snapshot};
+use crate::spelling;
 
 pub static RULE: Rule = Rule {
     id: "forbidden-link",
@@ -38,6 +39,7 @@ removes that word if none of the target's sources needs what it brings.
 };
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
+    check_spelling(snapshot);
     snapshot.each_sound_build(|build| {
         let (model, mut effects) = (&build.model, Vec::new());
         for ban in &snapshot.policy.forbid {
@@ -50,6 +52,22 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
         }
         Ok(effects)
     })
+}
+
+/// A ban may outlive its target, but one that is a letter away from a target was meant for it, and protects nothing.
+fn check_spelling(snapshot: &Snapshot) {
+    let names = || snapshot.sound_builds().flat_map(|build| build.model.names.keys()).map(|name| &**name);
+    for name in snapshot.policy.forbid.iter().flat_map(|ban| ban.targets.literals().chain(ban.libraries.literals())) {
+        if name.len() > 3
+            && names().all(|other| other != name)
+            && let Some(likely) =
+                spelling::nearest(name, names()).filter(|likely| spelling::distance(name, likely) <= 1)
+        {
+            let message =
+                format!("a ban in {} names `{name}`, which is no target; did you mean `{likely}`?", config::PATH);
+            snapshot.report_gap(message, None);
+        }
+    }
 }
 
 /// The first banned name among what a target gives to its consumers.

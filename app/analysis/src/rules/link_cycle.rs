@@ -18,8 +18,8 @@ pub static RULE: Rule = Rule {
     summary: "a cycle that some configuration cannot build",
     explanation: r#"
 CMake allows static libraries to link each other in a circle, so a cycle can pass a static build. It refuses to generate
-a build in which a cycle holds any other kind of target, or is made of `add_dependencies` alone. With
-`BUILD_SHARED_LIBS` that is every cycle:
+a build in which a target links itself, or a cycle holds any other kind of target or is made of `add_dependencies` alone.
+With `BUILD_SHARED_LIBS` that is every cycle:
 
 ```cmake
 add_llvm_component_library(LLVMipo ... LINK_COMPONENTS Passes)
@@ -153,7 +153,23 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
         causes.extend(members.into_iter().map(|member| (member, cause.clone())));
         all.extend(effects.into_iter().map(|effect| Effect { cause: cause.clone(), ..effect }));
     }
+    all.extend(snapshot.each_sound_build(|build| self_links(snapshot, build))?);
     Ok(all)
+}
+
+fn self_links(snapshot: &Snapshot, build: &Build) -> Result<Vec<Effect>, Error> {
+    let mut effects = Vec::new();
+    for id in build.model.target_ids() {
+        let (name, links) = (&*build.model[id].name, &build.model[id].links);
+        if let Some(link) = links.iter().find(|link| link.target == Some(id) && &*link.name == name) {
+            let location = links::place(snapshot, build, id, link)?;
+            effects.push(Effect {
+                help: "CMake refuses to generate this build. Remove the link.".into(),
+                ..Effect::new(name, name, build.name(), location, format!("`{name}` links itself"))
+            });
+        }
+    }
+    Ok(effects)
 }
 
 /// The names of a tangle's targets, and an effect for each of its edges.

@@ -32,7 +32,7 @@ target_link_libraries(MLIROpenMPDialect PUBLIC MLIRFuncDialet)
 A system library is no target either, so a name is reported only with a sign that it was meant to be one:
 
 - another configuration has such a target, or a part of the tree that this one skips declares it;
-- it is a slip of the fingers away from one of the tree's targets;
+- it is a slip of the fingers away from one of the tree's targets, or from a keyword of the helper that was called;
 - it starts as a family of the tree's libraries do, such as `LLVM` or `clang`;
 - it holds `::`, or is given to `add_dependencies`.
 
@@ -68,6 +68,10 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
             unknown.sort_by_key(|(link, _)| &link.name);
             unknown.dedup_by_key(|(link, _)| &link.name);
             for (link, is_link) in unknown {
+                if let Some(keyword) = likely_keyword(snapshot, build, link)? {
+                    effects.push(effect(snapshot, build, id, link, is_link, &Verdict::Misspelt(keyword))?);
+                    continue;
+                }
                 let verdict = match verdicts.entry((&link.name, is_link)) {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(new) => new.insert(judge(snapshot, build, &link.name, is_link)?),
@@ -88,6 +92,18 @@ fn could_name_target(name: &str) -> bool {
         && !name.starts_with(['-', ':'])
         && !is_file
         && !SYSTEM_LIBRARIES.split(' ').any(|system| system.eq_ignore_ascii_case(name))
+}
+
+/// A helper takes a misspelt keyword for one more entry of the list before it.
+fn likely_keyword(snapshot: &Snapshot, build: &Build, link: &Link) -> Result<Option<String>, Error> {
+    if link.name.len() < 6 || link.name.contains(|c: char| c.is_lowercase()) {
+        return Ok(None);
+    }
+    let helpers = build.model.stack(link.call).map(|call| snapshot.source(build.model.path(call.span)));
+    let helpers = helpers.collect::<Result<Vec<_>, _>>()?;
+    let parsers = helpers.iter().flat_map(|source| source.calls()).filter(|call| call.name == "cmake_parse_arguments");
+    let keywords = parsers.flat_map(|call| &call.words).flat_map(|word| word.unquoted().split(';'));
+    Ok(spelling::nearest(&link.name, keywords).map(str::to_owned))
 }
 
 /// Why a name that is no target was meant to be one.

@@ -122,6 +122,11 @@ fn a_mistake_names_its_line_and_the_likely_spelling() {
         "[[forbid]]\ntargets = [\"[\"]\nlibraries = []",
         "[[forbid]]\ntargets = []",
         "mode = review",
+        "[configurations.shard]\nenabled = false",
+        "[rules]\nfail_on = \"note\"",
+        "[rules]\nlink-cycle = false",
+        "[forbid]\ntargets = []",
+        "ignore = \"x\"",
     ];
     let error = |toml| Analyzer::new(None).analyze(&Request::new(&with_toml(&plain(""), toml).0)).unwrap_err();
     expect![[r#"
@@ -142,6 +147,11 @@ fn a_mistake_names_its_line_and_the_likely_spelling() {
         .cmedic.toml:2: error parsing glob '[': unclosed character class; missing ']'
         .cmedic.toml:1: missing field `libraries`
         .cmedic.toml:1: string values must be quoted, expected literal string
+        .cmedic.toml:1: no configuration is called `shard`; did you mean `shared`?
+        .cmedic.toml:2: `fail_on` belongs above the first `[table]`
+        .cmedic.toml:2: expected a word in quotes, such as "off" or "warning" for a rule
+        .cmedic.toml:1: invalid type: a single table, where each of a list is headed `[[name]]`
+        .cmedic.toml:1: invalid type: string "x", expected a list in square brackets
     "#]]
     .assert_eq(&errors.map(|toml| format!("{}\n", error(toml))).concat());
 }
@@ -162,7 +172,9 @@ fn a_rule_or_a_path_can_be_switched_off() {
         .with(&format!("--- vendor/lib/a.c\n--- vendor/lib/CMakeLists.txt\n{CYCLE}"));
     assert_eq!(cycles(with_toml(&project, "[rules]\nlink-cycle = \"off\""), &[]), 0);
     assert_eq!(cycles(with_toml(&project, "[rules]\nlink-cycle = \"off\""), &["link-cycle"]), 1);
-    for (pattern, left) in [("vendor", 0), ("vendor/", 0), ("*/lib/**", 0), ("vend", 1)] {
+    for (pattern, left) in
+        [("vendor", 0), ("vendor/", 0), ("./vendor", 0), ("/vendor", 0), ("*/lib/**", 0), ("vend", 1)]
+    {
         assert_eq!(cycles(with_toml(&project, &format!("ignore = [\"{pattern}\"]")), &[]), left, "{pattern}");
     }
 }
@@ -180,6 +192,12 @@ fn a_comment_allows_one_place() {
     assert_eq!(count(&format!("{allow}\n# and more\ntarget_link_libraries(tool\nparsers\nparsar)")), Ok(0));
     assert_eq!(count(&format!("{allow}\n\ntarget_link_libraries(tool parsers)")), Ok(1));
     assert_eq!(count("target_link_libraries(tool parsers) # cmedic: allow(link-cycle)"), Ok(1));
+    assert_eq!(count("target_link_libraries(tool parsers) # CMedic: Allow(link-cycle) allow(unknown-target)"), Ok(0));
+    assert_eq!(count("target_link_libraries(tool parsers) # cmedic: reports this"), Ok(1));
+    for malformed in ["alow(unknown-target)", "allow unknown-target"] {
+        let error = "CMakeLists.txt:5: the form of this comment is `cmedic: allow(RULE) reason`";
+        assert_eq!(count(&format!("target_link_libraries(tool parsers) # cmedic: {malformed}")), Err(error.into()));
+    }
     let error = "CMakeLists.txt:5: no rule is called `unknown-taget`; did you mean `unknown-target`?";
     assert_eq!(count("target_link_libraries(tool parsers) # cmedic: allow(unknown-taget)"), Err(error.into()));
 }
@@ -201,4 +219,22 @@ fn a_windows_configuration_has_native_paths_with_backslashes() {
     let project = with_toml(&plain(script), "[configurations.shared]\nplatform = \"windows\"");
     let builds = Analyzer::new(None).snapshot(&project.0, &Overrides::default()).unwrap().builds;
     assert_eq!(Vec::from_iter(builds.iter().map(|build| &*build.model.cache["NATIVE"])), ["a/b/", "a\\b\\"]);
+}
+
+#[test]
+fn allowing_one_read_of_a_variable_leaves_the_others_and_an_ignored_file_is_not_patched() {
+    let project = plain(
+        "add_subdirectory(vendor)
+        add_executable(one main.c)
+        target_link_libraries(one PRIVATE ${LIBS}) # cmedic: allow(lost-variable) optional
+        add_executable(two main.c)
+        target_link_libraries(two PRIVATE ${LIBS})",
+    )
+    .with("--- vendor/CMakeLists.txt\nset(LIBS m)");
+    let found = |project: &Fixture| {
+        let findings = project.analyze(None, &["lost-variable"]).findings;
+        Vec::from_iter(findings.iter().map(|finding| (finding.location.line, finding.fix.is_some())))
+    };
+    assert_eq!(found(&project), [(7, true)]);
+    assert_eq!(found(&with_toml(&project, "ignore = [\"vendor\"]")), [(7, false)]);
 }

@@ -72,3 +72,13 @@ fn a_needed_link_is_reported_without_a_patch() {
         "#]],
     );
 }
+
+#[test]
+fn a_misspelt_ban_is_no_pass() {
+    forbidding(&project(), "opt", "LLVMParsr").check(
+        RULE,
+        expect![[r#"
+        incomplete: a ban in .cmedic.toml names `LLVMParsr`, which is no target; did you mean `LLVMParser`?
+    "#]],
+    );
+}

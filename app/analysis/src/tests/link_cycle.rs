@@ -64,6 +64,8 @@ fn the_cycles_are_those_that_cmake_refuses() {
         "add_library(a STATIC a.c)\nadd_library(b STATIC a.c)\nadd_library(s SHARED a.c)\nadd_library(i INTERFACE)";
     for (script, refused) in [
         ("target_link_libraries(a b)\ntarget_link_libraries(b a)", false),
+        ("target_link_libraries(a PUBLIC a)", true),
+        ("target_link_libraries(a INTERFACE a)", false),
         ("add_dependencies(a b)\ntarget_link_libraries(b a)", false),
         ("add_dependencies(a b)\nadd_dependencies(b a)", true),
         ("target_link_libraries(s a)\ntarget_link_libraries(a INTERFACE s)", false),

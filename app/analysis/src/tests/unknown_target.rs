@@ -121,3 +121,19 @@ fn a_pasted_space_is_part_of_the_name() {
     let files = crate::combine(&pasted.0, &report.findings[0].fix).unwrap().files;
     assert_eq!(files[0].1, clean.text("CMakeLists.txt").as_bytes());
 }
+
+#[test]
+fn a_misspelt_keyword_is_respelt() {
+    let tool = "llvm/tools/opt/CMakeLists.txt";
+    project().edit(tool, "opt.cpp\n", "opt.cpp\n  LINK_LIBS dl LINK_LIB m\n").check(
+        RULE,
+        expect![[r#"
+        error[unknown-target] llvm/tools/opt/CMakeLists.txt:9 (static, shared, dylib, cross)
+          `opt` links `LINK_LIB`, which is no target
+          unsafe fix: write `LINK_LIBS`
+            llvm/tools/opt/CMakeLists.txt
+            -  LINK_LIBS dl LINK_LIB m
+            +  LINK_LIBS dl LINK_LIBS m
+    "#]],
+    );
+}

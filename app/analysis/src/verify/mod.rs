@@ -122,12 +122,13 @@ impl Trial<'_> {
     fn propose<'c>(&mut self, causes: &[&'c Cause]) -> Result<Vec<Candidate<'c>>, Error> {
         let family = causes.iter().map(|cause| cause.rule.family).find(|family| *family != Family::Files);
         let snapshot = self.head.snapshot(family.unwrap_or(Family::Files));
+        let is_foreign = |path: &str| snapshot.tree.is_mounted(path) || snapshot.policy.ignores(path);
         let mut draft = Draft::new(&snapshot);
         let mut candidates = Vec::new();
         for &cause in causes {
             let mut proposals = VecDeque::new();
             for mut proposal in (cause.rule.fix)(&draft, cause)?.into_iter().filter(|p| p.safe || !self.safe_only) {
-                if proposal.edits.iter().any(|edit| snapshot.tree.is_mounted(&edit.path)) {
+                if proposal.edits.iter().any(|edit| is_foreign(&edit.path)) {
                     continue;
                 } else if let Some(base) = &self.base {
                     proposal
