@@ -198,10 +198,12 @@ impl World {
         let settled = async || {
             let before = self.github.is_quiet().then(|| self.github.state().deliveries.len());
             // The queue's pauses after a failure are its own affair. Those for a rate limit are kept.
+            // A job that is superseded while it runs loses its key, and is never tried again.
             let sql = "with hurried as (
                     update graphile_worker._private_jobs set run_at = now()
                     where run_at > now() and last_error is not null and locked_at is null
-                ) select attempts, last_error from graphile_worker.jobs";
+                ) select attempts, case when key is not null then last_error end from graphile_worker.jobs
+                where key is not null or locked_at is not null";
             let jobs: Vec<(i16, Option<String>)> = sqlx::query_as(sql).fetch_all(&mut connection).await.unwrap();
             assert!(
                 jobs.iter().all(|(attempts, error)| *attempts < 8 || error.is_none()),

@@ -16,6 +16,11 @@ include_directories(include)
 add_subdirectory(lib)
 add_subdirectory(tools)
 
+# Windows lets no plugin take symbols from its host.
+if(WIN32)
+  list(REMOVE_ITEM LLVM_ENABLE_PROJECTS polly)
+endif()
+
 # MLIR comes before flang, which uses it.
 foreach(name IN ITEMS mlir flang polly)
   if(name IN_LIST LLVM_ENABLE_PROJECTS)

@@ -11,6 +11,9 @@ mlir_tablegen(BuiltinOps lib/IR/BuiltinOps.td)
 add_llvm_library(MLIRIR
   lib/IR/Context.cpp
 
+  LINK_COMPONENTS
+  Support
+
   DEPENDS
   BuiltinOpsIncGen
   )
