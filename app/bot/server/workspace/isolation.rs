@@ -10,7 +10,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use cmedic_analysis::Analyzer;
-use nix::sys::resource::{UsageWho, getrusage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -20,7 +19,7 @@ use super::tasks::Any;
 
 /// What a fetch needs of the environment, to find its certificates.
 const INHERITED: [&str; 2] = ["SSL_CERT_FILE", "SSL_CERT_DIR"];
-/// A child that has grown past this is replaced, so memory cannot creep.
+/// A child that holds more than this after a task is replaced, so memory cannot creep. Its successor starts cold.
 const RETIRE_ABOVE_MB: u64 = 1_250;
 /// The exit status of a child that passed its limit.
 const OUT_OF_MEMORY: i32 = 3;
@@ -104,7 +103,7 @@ impl Confinement {
     pub fn serve(self) -> anyhow::Result<()> {
         // A limit set in the kernel would count stacks and arenas that are reserved and never touched.
         std::thread::spawn(move || {
-            while peak_mb() <= self.memory_mb {
+            while resident_mb() <= self.memory_mb {
                 std::thread::sleep(Duration::from_millis(50));
             }
             std::process::exit(OUT_OF_MEMORY);
@@ -122,13 +121,12 @@ impl Confinement {
     }
 }
 
-fn peak_mb() -> u64 {
-    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss().cast_unsigned() * unit / 1_000_000)
+fn resident_mb() -> u64 {
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64 / 1_000_000)
 }
 
 fn answer(line: &str, clone: &Path, analyzer: &Analyzer) -> anyhow::Result<()> {
     let result = serde_json::from_str::<Any>(line)?.perform(clone, analyzer);
-    let fit = peak_mb() < RETIRE_ABOVE_MB;
+    let fit = resident_mb() < RETIRE_ABOVE_MB;
     Ok(std::io::stdout().write_all((serde_json::to_string(&(result, fit))? + "\n").as_bytes())?)
 }
