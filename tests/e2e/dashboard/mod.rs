@@ -123,11 +123,16 @@ async fn with_every_route() -> (World, Vec<(String, String)>) {
     (world, routes)
 }
 
+/// Four backends, of which Toy is missing from a switch.
 fn backend() -> Vec<Edit> {
-    let triple = "struct Triple {\n  enum ArchType { UnknownArch, toy };\n};\n";
-    vec![
-        Edit::write("llvm/lib/Target/Toy/CMakeLists.txt", ""),
-        Edit::write("llvm/lib/Target/Toy/TargetInfo/Info.cpp", "RegisterTarget<Triple::toy> X(get(), \"toy\");\n"),
-        Edit::write("llvm/include/llvm/TargetParser/Triple.h", triple),
-    ]
+    let cases = ["ash", "elm", "oak"].map(|name| format!("  case Triple::{name}: return 32;\n")).concat();
+    let register = |name: &str| {
+        let registration = format!("RegisterTarget<Triple::{}> X;\n", name.to_lowercase());
+        Edit::write(&format!("llvm/lib/Target/{name}/TargetInfo/Info.cpp"), registration)
+    };
+    let common = [
+        Edit::write("llvm/include/llvm/Triple.h", "enum ArchType {\n  ash,\n  elm,\n  oak,\n  toy,\n};\n"),
+        Edit::write("llvm/lib/Support/Triple.cpp", format!("int width(int A) {{\n  switch (A) {{\n{cases}  }}\n}}\n")),
+    ];
+    ["Ash", "Elm", "Oak", "Toy"].map(register).into_iter().chain(common).collect()
 }
