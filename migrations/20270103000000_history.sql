@@ -43,10 +43,13 @@ create index on findings (track_id, rule, urgency, opened_at, id);
 create index on findings (track_id, inherited, changed_at) where status = 'fixed';
 create index on findings (fingerprint);
 -- An index entry cannot be as long as a path or a name can.
-create index on findings (track_id, left(path, 200) text_pattern_ops);
+create index findings_by_path_idx on findings (track_id, left(path, 200) text_pattern_ops);
 create index on findings (track_id, left(target, 200), status);
 create index on findings using gin (words gin_trgm_ops);
 create index on findings using gin (configurations);
+-- With the usual statistics, a rare word or directory can pass for a common one, and be sought in every finding.
+alter table findings alter words set statistics 1000;
+alter index findings_by_path_idx alter 2 set statistics 1000;
 
 alter table finding_events add reason text;
 

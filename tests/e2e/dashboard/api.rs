@@ -26,7 +26,14 @@ async fn every_answer_fits_the_description() {
         let answer = visitor.get(path).await;
         assert_eq!((answer.status, fits("/api/runs/{run}", "default", &answer.text)), (status, Ok(())));
     }
-    for query in ["?days=0", "?origin=mine", "/findings?since=May", "/findings?q=ab", "/findings.csv?state=x"] {
+    for query in [
+        "?days=0",
+        "?origin=mine",
+        "/findings?since=May",
+        "/findings?since=-9999-01-01",
+        "/findings?q=ab",
+        "/findings.csv?state=x",
+    ] {
         assert_eq!(visitor.get(&format!("/api{}{query}", home(&world))).await.status, 400, "{query}");
     }
     for query in ["?branch=%00", "/targets/%00", "/targets/%FF", "/backends/None"] {

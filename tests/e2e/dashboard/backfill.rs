@@ -34,10 +34,10 @@ async fn a_clone_is_backfilled_with_no_app_and_only_the_operator_sees_it() {
     };
     assert_has(&backfill(&["nonsense"]).await.1, "cannot read the revision `nonsense`");
     assert_has(&backfill(&["--tags", "v*"]).await.1, "that selects no commit");
-    assert_has(&backfill(&[&format!("{range}~2")]).await.1, "Analysed 2 commits of main; 0 had been before");
+    assert_has(&backfill(&[&format!("{range}~2")]).await.1, "Analysed 2 commits of main.\n");
     // As a kill would leave it.
     world.rows::<()>("insert into runs (track_id, head_sha) select max(id), repeat('0', 40) from tracks").await;
-    assert_has(&backfill(&[&range]).await.1, "Analysed 2 commits of main; 2 had been before");
+    assert_has(&backfill(&[&range]).await.1, "Analysed 2 commits of main. 2 had been done before");
     let (status, output) = backfill(&[]).await;
     assert!(status == 0 && output.contains("left out 1 commit") && output.contains("Analysed 0 commits"), "{output}");
 

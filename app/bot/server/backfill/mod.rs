@@ -106,7 +106,12 @@ impl Args {
         }
 
         let (analysed, before) = (count(pending.len() - failed, "commit"), passed.len() - left_out);
-        println!("Analysed {analysed} of {branch}; {before} had been before, and {failed} could not be.");
+        let remark = |number: usize, what: &str| if number > 0 { format!(" {number} {what}.") } else { String::new() };
+        println!(
+            "Analysed {analysed} of {branch}.{}{}",
+            remark(before, "had been done before"),
+            remark(failed, "failed")
+        );
         let address = self.settings.listen(true);
         match needs_link {
             true => println!(

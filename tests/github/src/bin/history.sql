@@ -12,6 +12,7 @@ do $$ declare name text; begin
 end $$;
 create function build_indexes() returns void language plpgsql set maintenance_work_mem = '512MB' as $$ declare sql text; begin
     for sql in select indexdef from saved loop execute sql; end loop;
+    alter index findings_by_path_idx alter 2 set statistics 1000;
 end $$;
 
 insert into repositories (id, name, url, private, default_branch, checked_at)

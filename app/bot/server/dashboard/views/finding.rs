@@ -124,12 +124,18 @@ impl FindingView {
         let (row, viewer) = (&self.finding.row, &at.viewer);
         let is_branch = self.track.kind == TrackKind::Branch;
         let may_have_fix = self.finding.detail.fix.is_some() || is_branch && row.severity == "note";
+        let is_proposed = self.fix_request.as_ref().is_some_and(|it| it.pull.is_some());
+        let label = match (is_branch, is_proposed) {
+            (true, false) => "Open a fix pull request",
+            (true, true) => "Open another pull request",
+            (false, _) => "Commit the fix",
+        };
         let action = |name: &str| format!("/findings/{}/{name}", row.id);
         html! {
             @if at.can_write() && row.status != Status::Fixed {
                 section.card.padded.actions aria-label="Actions" {
                     @if at.can_fix(row) && may_have_fix {
-                        (viewer.form(&action("fix"), html! { button { @if is_branch { "Open a fix pull request" } @else { "Commit the fix" } } }))
+                        (viewer.form(&action("fix"), html! { button.quiet[is_proposed] { (label) } }))
                     }
                     @if row.status == Status::Ignored {
                         (viewer.form(&action("reopen"), html! { button.quiet { "Reopen" } }))

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use axum::response::Html;
+use chrono::Datelike;
 use maud::{Markup, html};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -45,6 +46,9 @@ pub(in crate::server::dashboard) fn checked(at: &Place, filter: Filter) -> Resul
         let why =
             format!("a search takes up to {MOST_WORDS} words, one of them of at least {SHORTEST_WORD} characters");
         return Err(at.viewer.bad_query(why));
+    }
+    if filter.since.iter().chain(&filter.until).any(|day| day.year() < 1) {
+        return Err(at.viewer.bad_query("a date must be in our era"));
     }
     Ok(filter)
 }

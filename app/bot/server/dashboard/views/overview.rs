@@ -70,23 +70,25 @@ impl View for Overview {
         let (history, track, filter) = (at.history(), at.track.id, Filter { origin, ..Filter::default() });
         let over_time = async {
             let totals = history.totals(track).await?;
-            Result::Ok((Trend::load(history, track, origin, &totals, days).await?, totals))
+            let trend = Trend::load(history, track, origin, &totals, days).await?;
+            let (catches, time) = tokio::try_join!(
+                history.catches(&at.track, origin, trend.since),
+                history.time_to_fix(track, origin, trend.since)
+            )?;
+            Result::Ok((totals, trend, catches, time))
         };
-        let places = async { Ok(history.hotspots(track, origin).await?) };
-        let ((trend, totals), hotspots) = tokio::try_join!(over_time, places)?;
-        let (catches, median_seconds_to_fix, urgent, mut runs, branches) = tokio::try_join!(
-            history.catches(&at.track, origin, trend.since),
-            history.time_to_fix(track, origin, trend.since),
-            history.findings(track, &filter, URGENT),
-            history.runs(track, None, 1),
-            history.branches(at.repository.id),
-        )?;
+        let now = async {
+            let (hotspots, urgent) = (history.hotspots(track, origin), history.findings(track, &filter, URGENT));
+            Ok(tokio::try_join!(hotspots, urgent, history.runs(track, None, 1), history.branches(at.repository.id))?)
+        };
+        let ((totals, trend, catches, median_seconds_to_fix), (hotspots, urgent, mut runs, branches), configurations) =
+            tokio::try_join!(over_time, now, Health::load(history, track))?;
         let (targets, directories) = hotspots.into_iter().partition(|it| it.is_target);
         Ok(Self {
             repository: at.repository.clone(),
             branches,
             latest_run: runs.items.pop(),
-            configurations: Health::load(history, track).await?,
+            configurations,
             open: Open::new(&totals, origin),
             trend,
             caught_before_merge: catches.iter().map(|(_, _, in_period)| in_period).sum(),

@@ -1,4 +1,6 @@
 //! Runs, and what each changed.
+//!
+//! `(select $1)` hides a track from the planner, which would look for a busy one's latest run among all runs.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -103,7 +105,7 @@ impl History {
         let sql = "select * from (
                 select id, state, error, head_sha, subject, author, tag, base_ref, base_sha, happened_at, baseline,
                     extract(epoch from finished_at - started_at)::float8 as seconds
-                from runs where track_id = $1 and id < $2 order by id desc limit $3
+                from runs where track_id = (select $1) and id < $2 order by id desc limit $3
             ) as runs, lateral (
                 select count(*) filter (where kind = 'appeared') as appeared, count(*) filter (where kind = 'fixed') as fixed
                 from finding_events where run_id = runs.id
@@ -115,7 +117,8 @@ impl History {
     /// The commit and the coverage of a track's latest analysis, or of the run with this id.
     pub async fn analysed(&self, track: i64, run: Option<i64>) -> Result<Option<(String, Coverage)>> {
         let sql = "select head_sha, report from runs
-            where track_id = $1 and report is not null and ($2::bigint is null or id = $2) order by id desc limit 1";
+            where track_id = (select $1) and report is not null and ($2::bigint is null or id = $2)
+            order by id desc limit 1";
         let found = sqlx::query_as(sql).bind(track).bind(run).fetch_optional(&self.0).await?;
         Ok(found.map(|(head, Json(coverage))| (head, coverage)))
     }

@@ -47,9 +47,9 @@ impl History {
 
     /// The day of a track's first run, and today.
     pub async fn lifetime(&self, track: i64) -> Result<(Option<NaiveDate>, NaiveDate)> {
-        let sql =
-            "select (select (happened_at at time zone 'UTC')::date from runs where track_id = $1 order by id limit 1),
-            (now() at time zone 'UTC')::date";
+        let sql = "select (
+                select (happened_at at time zone 'UTC')::date from runs where track_id = (select $1) order by id limit 1
+            ), (now() at time zone 'UTC')::date";
         sqlx::query_as(sql).bind(track).fetch_one(&self.0).await
     }
 
@@ -97,17 +97,18 @@ impl History {
     pub async fn hotspots(&self, track: i64, origin: Origin) -> Result<Vec<Hotspot>> {
         let sql = "with open as materialized (
                 select path, target, urgency from findings where track_id = $1 and status = 'open' and inherited = any($2)
-            ), places as (
-                select false as is_target, array_to_string(parts[:least(cardinality(parts) - 1, 3)], '/') as name, urgency
-                from open, string_to_array(path, '/') as parts
-                union all select true, target, urgency from open
+            ), files as (
+                select string_to_array(path, '/') as parts, count(*) as open,
+                    count(*) filter (where urgency = 2) as errors, count(*) filter (where urgency = 1) as warnings
+                from open where strpos(path, '/') > 0 group by path
             )
-            select * from (
-                select is_target, name, count(*) as open, count(*) filter (where urgency = 2) as errors,
-                    count(*) filter (where urgency = 1) as warnings,
-                    row_number() over (partition by is_target order by count(*) desc, name) as place
-                from places where name <> '' group by is_target, name
-            ) as ranked where place <= $3 order by place";
+            (select false as is_target, array_to_string(parts[:least(cardinality(parts) - 1, 3)], '/') as name,
+                    sum(open)::bigint as open, sum(errors)::bigint as errors, sum(warnings)::bigint as warnings
+                from files group by 2 order by 3 desc, 2 limit $3)
+            union all
+            (select true, target, count(*), count(*) filter (where urgency = 2), count(*) filter (where urgency = 1)
+                from open where target <> '' group by 2 order by 3 desc, 2 limit $3)
+            order by open desc, name";
         sqlx::query_as(sql).bind(track).bind(origin.flags()).bind(HOTSPOTS).fetch_all(&self.0).await
     }
 
