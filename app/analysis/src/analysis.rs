@@ -58,7 +58,8 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
     report.fixed = analysis.fixed()?;
     report.incomplete = coverage::gaps(&analysis.rules, &mut analysis.after, analysis.before.as_mut())?;
     if needs_models {
-        report.unreached = coverage::unreached(&analysis.rules, &mut analysis.after, &analysis.landing.changed)?;
+        let changed = analysis.own_changes()?;
+        report.unreached = coverage::unreached(&analysis.rules, &mut analysis.after, &changed)?;
     }
     if !causes.is_empty() && request.fixes != Fixes::None {
         clock.start(Stage::Verify);
@@ -199,6 +200,16 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// The changed files, without those that a merge takes over from upstream as they are.
+    fn own_changes(&self) -> Result<Vec<String>, Error> {
+        let mut changed = self.landing.changed.clone();
+        if let Some(upstream) = self.request.upstream.filter(|_| !changed.is_empty()) {
+            let own = upstream.changes(&self.landing.after)?;
+            changed.retain(|path| own.binary_search(path).is_ok());
+        }
+        Ok(changed)
+    }
+
     fn fixed(&mut self) -> Result<Vec<Finding>, Error> {
         let mut causes = Vec::new();
         for &rule in &self.rules {
@@ -213,7 +224,11 @@ impl<'a> Analysis<'a> {
 
     fn add_fixes(&mut self, causes: &[Cause], findings: &mut [Finding]) -> Result<(), Error> {
         let glance = self.request.fixes == Fixes::Usual && self.before.is_none();
-        let wanted = causes.iter().zip(findings).filter(|(cause, _)| !glance || cause.severity > Severity::Note);
+        let is_aside = |finding: &Finding| glance || (finding.inherited && self.request.fixes == Fixes::Usual);
+        let wanted = causes
+            .iter()
+            .zip(findings)
+            .filter(|(cause, finding)| cause.severity > Severity::Note || !is_aside(finding));
         let (causes, findings): (Vec<&Cause>, Vec<&mut Finding>) = wanted.unzip();
 
         // A patch must hold in the configurations that were not asked about too.

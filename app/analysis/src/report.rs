@@ -48,7 +48,7 @@ pub struct Base<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fixes {
     None,
-    /// Every finding of a pull request; of a whole tree, the warnings and errors.
+    /// Every finding that is a pull request's own; of the rest, the warnings and errors.
     Usual,
     /// Every finding that has a safe patch. No other patch is tried beside them.
     Safe,

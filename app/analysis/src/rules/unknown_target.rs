@@ -41,6 +41,7 @@ letter. The finding gives the likely spelling, which is also the patch, or the c
 "#,
     reads: is_cmake_file,
     check,
+    confirm: Some(recall),
     describe,
     fix,
     ..Rule::DEFAULT
@@ -212,6 +213,31 @@ fn respelling(snapshot: &Snapshot, place: &Location, name: &str, likely: &str) -
         edits: vec![Edit::replace(place, text.replace(word, right))],
         links: Vec::new(),
     }))
+}
+
+/// A name that was a target in the base is no slip, however like another it is: the change removed or renamed it.
+fn recall(base: &Snapshot, head: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    let (name, configuration) = (&effect.subject, effect.configurations.first().map_or("", String::as_str));
+    let Some((old, new)) = base.build(configuration).zip(head.build(configuration)) else { return Ok(true) };
+    let Some(gone) = old.model.find(name).map(|id| &old.model[id]) else { return Ok(true) };
+    if head.builds.iter().any(|build| build.model.find(name).is_some()) || declaration(head, name)?.is_some() {
+        return Ok(true);
+    }
+    let added =
+        new.model.targets.iter().filter(|target| target.kind == gone.kind && old.model.find(&target.name).is_none());
+    let beside: Vec<&str> =
+        added.clone().filter(|target| target.directory == gone.directory).map(|target| &*target.name).collect();
+    let heir = match beside.as_slice() {
+        [only] => Some(*only),
+        _ => spelling::nearest(name, added.map(|target| &*target.name)),
+    };
+    effect.help = match heir {
+        Some(heir) => format!("This change seems to rename it to `{heir}`."),
+        None => "This change removes or renames it, and the build will fail here.".to_owned(),
+    };
+    effect.proposals =
+        heir.map(|heir| respelling(head, &effect.location, name, heir)).transpose()?.flatten().into_iter().collect();
+    Ok(true)
 }
 
 /// Gives the condition under which an absent target exists.

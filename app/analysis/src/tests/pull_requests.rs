@@ -195,3 +195,27 @@ fn an_upstream_that_the_forks_settings_stop_is_judged_by_its_own() {
     let finding = Analyzer::new(None).analyze(&request).unwrap().findings.remove(0);
     assert!(finding.inherited && finding.fix.is_some());
 }
+
+#[test]
+fn a_merge_of_upstream_shows_what_it_breaks_in_the_fork() {
+    let old = base().edit(LIST, "# one", "add_library(KitDialectMath a.c)\nadd_library(KitDialectMesh a.c)");
+    let fork = |upstream: &Fixture| upstream.edit(LIST, "tool parser", "tool parser KitDialectMesh");
+    let merge = |new: Fixture| {
+        let (new, fork_before) = (new.with("--- unbuilt.c"), fork(&old));
+        let (merged, base) = (fork(&new), Some(Base { tip: &fork_before.0, merge_base: &fork_before.0 }));
+        let request = Request { base, upstream: Some(&new.0), rules: vec![RULES[0].into()], ..Request::new(&merged.0) };
+        let mut report = Analyzer::new(None).analyze(&request).unwrap();
+        let finding = report.findings.remove(0);
+        assert!(!finding.inherited && report.unreached.is_empty());
+        (finding.help, finding.fix.map(|fix| fix.title))
+    };
+    let old_name = "add_library(KitDialectMesh a.c)";
+    assert_eq!(
+        merge(old.edit(LIST, old_name, "add_library(KitDialectShard a.c)")),
+        ("This change seems to rename it to `KitDialectShard`.".into(), Some("write `KitDialectShard`".into()))
+    );
+    assert_eq!(
+        merge(old.edit(LIST, old_name, "")),
+        ("This change removes or renames it, and the build will fail here.".into(), None)
+    );
+}
