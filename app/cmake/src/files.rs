@@ -62,7 +62,11 @@ impl Files {
     }
 
     pub fn kind(&mut self, path: &str) -> Flow<Option<Kind>> {
-        limits::spend(LOOKUP_WORK);
+        limits::spend(LOOKUP_WORK + path.len() as u64);
+        // Scripts test any text for being a path, so one that is too long is absent, as in Linux.
+        if path.len() > limits::PATH_BYTES {
+            return Ok(None);
+        }
         let inner = path::in_tree(path);
         let written = if inner.is_none() || self.has_changed_tree { self.written.get(path) } else { None };
         match (written, inner) {
@@ -104,7 +108,7 @@ impl Files {
 
     /// The submodule, absent from the tree, that `path` lies in.
     pub fn absent_submodule(&mut self, mut path: &str) -> Flow<Option<String>> {
-        while let Some(inner) = path::in_tree(path) {
+        while let Some(inner) = path::in_tree(path).filter(|_| path.len() <= limits::PATH_BYTES) {
             if self.kind(path)? == Some(Kind::Submodule) {
                 return Ok(Some(inner.to_owned()));
             }

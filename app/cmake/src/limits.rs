@@ -19,7 +19,7 @@ pub const CALL_DEPTH: usize = 1000;
 pub const NESTING: usize = 200;
 /// Enabled languages.
 pub const LANGUAGES: usize = 32;
-/// The path of a directory that is read, in bytes, as in Linux.
+/// The longest path, in bytes, as in Linux.
 pub const PATH_BYTES: usize = 4096;
 /// Evaluation stops after this many errors, since the later ones follow from the first.
 pub const PROBLEMS: usize = 100;

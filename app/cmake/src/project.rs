@@ -201,10 +201,12 @@ impl Evaluator {
     }
 
     pub fn source_path(&self, relative: &Value) -> String {
+        limits::spend(4 * relative.len() as u64);
         path::absolute(&self.project.directories[self.directory].source, &relative.text())
     }
 
     pub fn binary_path(&self, relative: &Value) -> String {
+        limits::spend(4 * relative.len() as u64);
         path::absolute(&self.project.directories[self.directory].binary, &relative.text())
     }
 

@@ -30,7 +30,7 @@ pub fn add_subdirectory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         }
         _ => return Err(wrong_arguments()),
     };
-    if source.len().max(binary.len()) > limits::PATH_BYTES {
+    if binary.len() > limits::PATH_BYTES {
         return Err(limit(format!("the path of a directory is over the limit of {} bytes", limits::PATH_BYTES)));
     }
     if this.project.directory_at.get(&binary).is_some_and(|&other| this.project.directories[other].binary == binary) {
@@ -149,6 +149,7 @@ impl Evaluator {
     pub fn find_module(&mut self, name: &str) -> Flow<Option<String>> {
         let mut in_package = None;
         for directory in list::split(&self.setting("CMAKE_MODULE_PATH").unwrap_or_default()) {
+            self.check_limits()?;
             let file = path::absolute(&self.source_path(&directory), &format!("{name}.cmake"));
             if self.files.is_file(&file)? {
                 return Ok(Some(file));

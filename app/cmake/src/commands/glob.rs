@@ -16,7 +16,7 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
             b"LIST_DIRECTORIES" => directories_too = truth::is_on(rest.split_off_first().ok_or_else(wrong_arguments)?),
             b"RELATIVE" => base = Some(this.source_path(rest.split_off_first().ok_or_else(wrong_arguments)?)),
             b"CONFIGURE_DEPENDS" | b"FOLLOW_SYMLINKS" => {}
-            b"" => {}
+            pattern if pattern.is_empty() || pattern.len() > limits::PATH_BYTES => {}
             _ => {
                 let mut pattern = this.here().source.clone();
                 path::append(&mut pattern, &argument.text());
@@ -107,7 +107,7 @@ impl Evaluator {
         while let Some(component) = components.next() {
             let matcher = match component.trim_start_matches('*') {
                 suffix if suffix.len() < component.len() && !is_wild(suffix) => Matcher::Suffix(suffix),
-                _ if component.len() > 4096 => return Ok(Vec::new()),
+
                 _ => Matcher::Regex(self.regexes.get(format!("^{}$", to_regex(component)).as_bytes())?),
             };
             let last = components.peek().is_none();

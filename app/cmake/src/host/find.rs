@@ -57,6 +57,8 @@ fn find(this: &mut Evaluator, arguments: &[Value], sought: Sought) -> Flow {
     let bases = options.all("HINTS").chain(short_paths).chain(options.all("PATHS"));
     let mut directories = Vec::new();
     for base in bases.map(|base| this.source_path(base)).filter(|base| path::in_tree(base).is_some()).take(100) {
+        limits::spend(rest.iter().map(|argument| 8 + argument.len() as u64).sum::<u64>() + 100 * base.len() as u64);
+        this.check_limits()?;
         directories.extend(options.all("PATH_SUFFIXES").take(100).map(|suffix| path::absolute(&base, &suffix.text())));
         directories.push(base);
     }

@@ -35,6 +35,9 @@ const KEYWORDS: &[&str] = &[
 
 pub fn find_package(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let (package, rest) = arguments.split_first().ok_or_else(wrong_arguments)?;
+    // Each argument can become a variable that starts with the package's name.
+    limits::spend((package.len() as u64 + limits::COMMAND_WORK) * 16 * arguments.len() as u64);
+    this.check_limits()?;
     let options = Sections::new(rest, KEYWORDS);
     let required = options.has("REQUIRED") || this.is_on(&format!("CMAKE_REQUIRE_FIND_PACKAGE_{package}"));
     if !required && this.is_on(&format!("CMAKE_DISABLE_FIND_PACKAGE_{package}")) {
@@ -121,6 +124,7 @@ impl Evaluator {
         let name = options.one("NAMES").unwrap_or(package);
         let names = [format!("{name}Config.cmake"), format!("{}-config.cmake", name.text().to_ascii_lowercase())];
         for hint in hints.take(100).collect::<Vec<_>>() {
+            self.check_limits()?;
             for directory in self.package_directories(&self.source_path(&hint), name)? {
                 for file in
                     names.iter().flat_map(|name| [format!("{directory}/{name}"), format!("{directory}/cmake/{name}")])

@@ -190,6 +190,7 @@ impl Evaluator {
 
     fn call_macro(&mut self, definition: Rc<Definition>, values: Rc<[Value]>) -> Flow {
         self.in_call(&definition, &values, FrameKind::Macro(definition.place), |this| {
+            limits::spend(values.iter().map(|value| value.len() as u64 / 8).sum());
             let is_code = |value: &Value| memchr::memchr2(b'\\', b'{', value).is_some();
             let needs_rewriting = values.iter().any(is_code)
                 || definition.enclosing.as_ref().is_some_and(|enclosing| enclosing.needs_rewriting);

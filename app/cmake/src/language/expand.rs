@@ -89,6 +89,7 @@ impl Evaluator {
         if let Some(parameters) = &self.macro_arguments
             && let Some(value) = parameters.get(name, &self.names)
         {
+            limits::spend(value.len() as u64 / 8);
             return Some(value);
         }
         self.observe(name, origin, false)

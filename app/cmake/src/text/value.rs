@@ -147,6 +147,10 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Value {
+        // A command that makes many long values checks the limits only at its end, by when they would have filled the memory.
+        if self.bytes.len() > 256 && limits::is_exhausted() {
+            self = Self::default();
+        }
         self.account();
         Value { start: 0, end: self.bytes.len() as u32, buffer: Rc::new(self) }
     }

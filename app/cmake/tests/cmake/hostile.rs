@@ -111,6 +111,18 @@ fn endless_languages_and_paths() {
 }
 
 #[test]
+fn a_path_that_is_too_long_is_absent() {
+    let model = evaluate("string(REPEAT a/ 200000 a)\ninclude(${a})", &[]);
+    assert_eq!((model.errors[0].kind, model.inputs.0.len() < 10), (ProblemKind::MissingFile, true));
+}
+
+#[test]
+fn one_command_cannot_fill_the_memory() {
+    stops("string(REPEAT x 15000000 a)\nstring(REPEAT \"a;\" 100000 l)\nlist(TRANSFORM l PREPEND ${a})", 5, "limit");
+    stops("string(REPEAT x 15000000 a)\nstring(REPEAT \"a;\" 100000 l)\nfind_package(${a} ${l})", 5, "work limit");
+}
+
+#[test]
 fn a_huge_file() {
     let huge = "#".repeat(17 << 20);
     for command in ["include(huge)", "file(READ huge a)", "file(STRINGS huge a)", "configure_file(huge a.h)"] {
