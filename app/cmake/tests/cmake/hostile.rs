@@ -47,7 +47,7 @@ fn runaway_recursion() {
 fn cycles_of_files() {
     let model = evaluate("include(a.cmake)", &[("a.cmake", "include(b.cmake)"), ("b.cmake", "\ninclude(a.cmake)")]);
     assert_stops(&model, "b.cmake:2: ", "limit of 1000");
-    let model = evaluate("add_subdirectory(a)", &[("a/CMakeLists.txt", "add_subdirectory(. again)")]);
+    let model = evaluate("add_subdirectory(a)", &[("a/CMakeLists.txt", "add_subdirectory(. b)")]);
     assert_stops(&model, "a/CMakeLists.txt:1: ", "limit of 1000");
     let module = [("FindA.cmake", "find_package(A)")];
     let model = evaluate("set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(A)", &module);
