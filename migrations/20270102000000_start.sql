@@ -102,8 +102,8 @@ create table findings (
     detail json not null,
     -- How many gaps the analysis had when it last saw this finding. With more, its absence proves nothing.
     gaps integer not null,
-    -- The commit on which the App set out to commit this finding's fix. It will do so on no other unasked.
-    pushed_on text,
+    -- The run that set out to commit this finding's fix, or 0 once it has. No other will do so unasked.
+    pushed_in bigint,
     unique (track_id, fingerprint)
 );
 create index on findings (track_id, state);

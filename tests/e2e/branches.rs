@@ -77,3 +77,17 @@ async fn a_deleted_branch_is_closed_and_keeps_its_history() {
     assert_eq!(world.rows::<(String, String, String)>(HISTORY).await, [event("release/22.x", "appeared", &commit)]);
     world.end().await;
 }
+
+#[tokio::test]
+async fn a_push_whose_fetch_fails_once_keeps_its_place_ahead_of_the_next() {
+    let world = World::with_settings(&[("CMEDIC_JOBS", "0")]).await;
+    let commit = world.repo.push("main", &fault()).await;
+    world.repo.push("main", &harmless()).await;
+    world.github.spoil("GET /info/refs", github_stand_in::Fault::Refuse(503));
+    let _worker = world.worker(1).await;
+    // Settling would hurry the first job past the second.
+    world.until("the second push", async || world.count("select count(*) from runs").await == 2).await;
+    world.settle().await;
+    assert_eq!(world.rows::<(String, String, String)>(HISTORY).await, [event("main", "appeared", &commit)]);
+    world.end().await;
+}

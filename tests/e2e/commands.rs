@@ -108,7 +108,12 @@ async fn safe_fixes_are_pushed_unasked_once() {
     assert_has(&pull.message(), "Cmedic-Request: push-safe");
     assert_eq!(pull.check().unwrap().title, "No new findings");
 
-    pull.push(&fault()).await;
+    let first = world.repo.tip(&format!("{}^", pull.head()));
+    pull.rewind(&first).await;
+    world.settle().await;
+    assert_eq!(pull.head(), first);
+
+    pull.push(&harmless()).await;
     let insisted = pull.head();
     world.settle().await;
     assert_eq!((pull.head(), conclusion(&pull).as_str()), (insisted, "failure"));
@@ -209,5 +214,27 @@ async fn after_a_burst_comments_go_out_one_a_second() {
     assert_eq!(issue.said().len(), 25);
     // A slow machine can only make it longer.
     assert!(start.elapsed().as_secs() >= 4);
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_fix_obeys_the_policy_of_today_and_not_that_of_its_run() {
+    let world = World::new().await;
+    let pull = world.open(&fault()).await;
+    for (text, why) in [("branches = [\"users/*\"]\n", "the repository shares"), ("push = \"never\"\n", "never")] {
+        world.repo.push("main", &policy(text)).await;
+        assert_has(&world.command(&pull, MAINTAINER, "/cmedic fix").await, why);
+    }
+    assert_eq!(conclusion(&pull), "failure");
+    world.end().await;
+}
+
+#[tokio::test]
+async fn a_fix_is_committed_though_the_threads_cannot_be_read() {
+    let world = World::new().await;
+    let pull = world.open(&fault()).await;
+    world.github.spoil("POST reviewThreads", Fault::Refuse(500));
+    assert_has(&world.command(&pull, MAINTAINER, "/cmedic fix").await, "Committed the fix");
+    assert!(pull.state().threads[0].resolved && !world.logs().contains("\"outcome\":\"failed\""));
     world.end().await;
 }

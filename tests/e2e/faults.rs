@@ -319,3 +319,14 @@ async fn an_analyst_that_is_killed_is_replaced() {
     assert_reviewed_once(&pull);
     world.end().await;
 }
+
+#[tokio::test]
+async fn a_comparison_that_github_cannot_make_fails_the_check() {
+    let world = World::new().await;
+    for status in [500, 422, 503, 422, 422] {
+        world.github.spoil("GET /compare/", Fault::Refuse(status));
+    }
+    let pull = world.open(&harmless()).await;
+    assert_eq!((conclusion(&pull).as_str(), pull.check().unwrap().title.as_str()), ("failure", "The analysis failed"));
+    world.end().await;
+}

@@ -84,8 +84,8 @@ async fn a_clean_change_does_not_wait_for_upstream_and_one_with_findings_not_for
     let world = World::new().await;
     let fork = fork(&world).await;
     let slow = format!("GET /compare/{}", world.repo.tip("main"));
-    for _ in 0..2 {
-        world.github.spoil(&slow, Fault::Refuse(502));
+    for status in [502, 422] {
+        world.github.spoil(&slow, Fault::Refuse(status));
     }
     let clean = fork.open("Clean", &harmless()).await;
     world.settle().await;

@@ -106,6 +106,11 @@ async fn a_draft_gets_a_check_and_its_comments_wait() {
     pull.mark_ready().await;
     world.settle().await;
     assert_reviewed_once(&pull);
+
+    world.repo.with(|it| it.issue(pull.number).unwrap().pull.as_mut().unwrap().draft = true);
+    pull.push(&mend()).await;
+    world.settle().await;
+    assert!(pull.state().threads[0].resolved && pull.said()[0].contains("No new findings"));
     world.end().await;
 }
 

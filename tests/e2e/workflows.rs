@@ -14,7 +14,8 @@ const HISTORY: &str = r#"
     git config uploadpack.allowAnySHA1InWant true
     sed -i.old 's/  MLIRIR/  MLIRIr/' flang/CMakeLists.txt && git commit -qam base
     git checkout -q topic && sed -i.old 's/PUBLIC PollyISL/PUBLIC PollyILS/' polly/CMakeLists.txt && git commit -qam head
-    git checkout -qb merge main && git merge -q --no-edit topic && git rev-parse topic main"#;
+    git checkout -qb merge main && git merge -q --no-edit topic && git rev-parse topic main
+    git checkout -qb rebased && git commit -q --allow-empty -m more"#;
 
 fn shell(directory: &Path, script: &str) -> String {
     let mut command = Command::new("sh");
@@ -49,8 +50,8 @@ fn the_action_reports_what_a_change_brings_from_a_checkout_of_depth_one() {
     let commits = shell(home.path(), HISTORY);
     let (head, base) = commits.trim_end().split_once('\n').unwrap();
 
-    for event in [("PULL_HEAD", head), ("BASE", base)] {
-        let (status, annotations, results) = action(home.path(), "merge", &[event]);
+    for (branch, event) in [("merge", ("PULL_HEAD", head)), ("merge", ("BASE", base)), ("rebased", ("BASE", base))] {
+        let (status, annotations, results) = action(home.path(), branch, &[event]);
         assert_eq!((status, annotations.lines().count(), results), (1, 1, Some(1)), "{annotations}");
         assert_has(&annotations, "::error title=unknown-target,file=polly/CMakeLists.txt,line=18,");
     }

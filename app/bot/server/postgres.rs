@@ -5,6 +5,7 @@
 use std::fs::{self, File, Permissions};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -61,8 +62,10 @@ impl PrivatePostgres {
             postgres.run("initdb", &["-D{}/new", "-U", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C"])?;
             fs::rename(directory.join("new"), directory.join("data"))?;
         }
-        // A server that was killed has left its PostgreSQL running.
-        postgres.stop();
+        // A server that was killed has left its PostgreSQL running. After a reboot, its pid is some other process's.
+        if UnixStream::connect(format!("{}/.s.PGSQL.{PORT}", postgres.path_through(&postgres.handle))).is_ok() {
+            postgres.stop();
+        }
         let options = format!("-c listen_addresses= -p {PORT} -k '{{}}'");
         postgres.run("pg_ctl", &["start", "--wait", "-D{}/data", "-l{}/log", "-o", &options]).with_context(|| {
             let log = fs::read_to_string(directory.join("log")).unwrap_or_default();

@@ -48,6 +48,11 @@ impl Pull {
         self.commit_onto(&self.repo.tip(&self.state().base), "Start again", edits).await;
     }
 
+    /// Forces the branch back to a commit that it had.
+    pub async fn rewind(&self, commit: &str) {
+        self.repo.github.act(|state| state.move_head(self.repo.id, self.number, Repo::CONTRIBUTOR, commit)).await;
+    }
+
     async fn commit_onto(&self, parent: &str, message: &str, edits: &[Edit]) {
         let commit = self.repo.git.commit(Some(parent), Repo::CONTRIBUTOR, message, edits);
         self.repo.github.act(|state| state.move_head(self.repo.id, self.number, Repo::CONTRIBUTOR, &commit)).await;

@@ -19,6 +19,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a job's error is a rate limit, during which it may ask nothing more.
+    pub fn is_limit(error: &anyhow::Error) -> bool {
+        matches!(error.downcast_ref(), Some(Self::RateLimited(_)))
+    }
+
     pub fn is_not_found(&self) -> bool {
         matches!(self, Self::Refused { status: 404, .. })
     }

@@ -37,8 +37,10 @@ impl Branch {
             // An event that comes late must not turn the history back. A forced push may, but then it is the tip.
             Some(run) if *commit != tip && !follows(scope, commit, &run).await? => return Ok(()),
             latest => {
-                if let Some(unfinished) = latest.filter(|run| run.state == RunState::Running) {
-                    scope.store.cancel_run(&unfinished).await?;
+                // An earlier push whose job waits to be tried again keeps its place in the history.
+                if let Some(mut unfinished) = latest.filter(|run| run.state == RunState::Running) {
+                    scope.analyse(&mut unfinished, &policy).await?;
+                    scope.store.mark_published(&unfinished).await?;
                 }
                 scope.store.start_run(track, commit, None, None).await?
             }

@@ -33,7 +33,12 @@ pub async fn run(scope: &Scope<'_>, command: Cleanup<'_>) -> Result<Reply> {
 
     let only = Some((command.rule.to_owned(), command.paths.to_vec()));
     let policy = scope.policy(head.as_str()).await?;
-    let upstream = scope.upstream(&policy, &head).await?;
+    let upstream = match scope.upstream(&policy, &head).await {
+        Err(error @ github::Error::Refused { .. }) => {
+            return Ok(Reply::Failed(format!("comparing with upstream, {error}")));
+        }
+        result => result?,
+    };
     let report = match scope.work(&Analyse { upstream, only, ..Analyse::new(&head) }).await? {
         Err(Failure::Lasting(why)) => return Ok(Reply::Failed(why)),
         result => result?,
@@ -44,7 +49,11 @@ pub async fn run(scope: &Scope<'_>, command: Cleanup<'_>) -> Result<Reply> {
     if findings.iter().all(|finding| finding.fix.is_none()) {
         return Ok(Reply::NothingToFix);
     }
-    let (patched, made) = fix::combine(scope, &head, &findings).await?;
+    let verified = report.findings.iter().filter(|it| it.fix.is_some()).count();
+    let (patched, made) = fix::combine(scope, (&head, None), verified, &findings).await?;
+    if let Some(message) = patched.breaks {
+        return Ok(Reply::Entangled(message));
+    }
     if let Some(obstacle) = fix::ban(scope, &policy) {
         return Ok(Reply::Patch { obstacle, patch: patched.patch });
     }

@@ -59,7 +59,7 @@ impl Command {
         if mode == Mode::Check && matches!(reply, Reply::Committed { .. }) {
             return Ok(());
         }
-        // A stranger is answered once on each page, so that none can use up the installation's rate limit.
+        // A stranger is answered once on each page, so that none can make us flood it.
         let marker = Marker::reply(&if trusted { self.request.clone() } else { format!("stranger-{}", self.actor) });
         if !has_said(&marker) {
             unless_refused(scope.github.comment(self.number, &marker.above(&reply.text())).await)?;

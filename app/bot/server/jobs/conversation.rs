@@ -31,7 +31,7 @@ pub async fn update(scope: &Scope<'_>, pull: &PullRequest, story: &Story<'_>) ->
 /// request, such as for the diff of a huge change, and that must not hold back the rest. A rate limit does.
 pub async fn and_then(last: Result<()>, next: impl Future<Output = Result<()>>) -> Result<()> {
     match last {
-        Err(error) if matches!(error.downcast_ref(), Some(github::Error::RateLimited(_))) => Err(error),
+        Err(error) if github::Error::is_limit(&error) => Err(error),
         last => next.await.and(last),
     }
 }
@@ -74,7 +74,7 @@ async fn suggest(
     let said = |marker: Marker| threads.iter().any(|thread| marker.starts(&thread.body));
     let unsaid: Vec<_> = story.own().filter(|finding| !said(Marker::finding(&finding.fingerprint))).collect();
     let paths: BTreeSet<_> = unsaid.iter().flat_map(|finding| render::anchor_paths(finding)).collect();
-    if room == 0 || paths.is_empty() {
+    if pull.draft || room == 0 || paths.is_empty() {
         return Ok(());
     }
     let patches = scope.github.patches(pull.number, &paths).await?;
@@ -90,7 +90,7 @@ async fn summarise(scope: &Scope<'_>, pull: &PullRequest, story: &Story<'_>) -> 
     match scope.github.comments(pull.number).await?.iter().find(|it| Marker::summary().starts(&it.body)) {
         Some(comment) if comment.body.trim_end() == body.trim_end() => Ok(()),
         Some(comment) => scope.github.edit(comment, &body).await,
-        None if story.own().next().is_some() => scope.github.comment(pull.number, &body).await,
+        None if !pull.draft && story.own().next().is_some() => scope.github.comment(pull.number, &body).await,
         None => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use cmedic_analysis::{Finding, Mode, Policy, Push};
 use super::command::names;
 use super::review::{Reviewed, review};
 use super::{Command, Scope};
-use crate::server::github::{self, NewCommit, Sha};
+use crate::server::github::{self, NewCommit, PullRequest, Sha};
 use crate::server::render::{self, Obstacle, Reply};
 use crate::server::store::Outcome;
 use crate::server::workspace::{Combine, Patched};
@@ -58,14 +58,16 @@ pub async fn unasked(scope: &Scope<'_>, reviewed: &Reviewed) -> Result<()> {
     Ok(())
 }
 
-/// Makes the findings' fixes together, and says which findings that takes in.
+/// Makes the fixes of some of a report's findings together, and says which findings that takes in. `verified`
+/// is how many fixes the report had.
 pub async fn combine<'a>(
     scope: &Scope<'_>,
-    head: &Sha,
+    (head, base): (&Sha, Option<(Sha, Sha)>),
+    verified: usize,
     findings: &[&'a Finding],
 ) -> Result<(Patched, Vec<&'a Finding>)> {
     let (fixable, fixes): (Vec<_>, _) = findings.iter().filter_map(|it| Some((*it, it.fix.clone()?))).unzip();
-    let patched = scope.work(&Combine { head: head.clone(), fixes }).await??;
+    let patched = scope.work(&Combine { head: head.clone(), base, fixes, verified }).await??;
     let made = fixable.into_iter().enumerate().filter(|(index, _)| !patched.skipped.contains(index));
     let made = made.map(|(_, finding)| finding).collect();
     Ok((patched, made))
@@ -78,13 +80,24 @@ async fn commit(
     request: &str,
     writes: bool,
 ) -> Result<Reply> {
-    let Reviewed { pull, policy, run, outcome } = reviewed;
+    let Reviewed { pull, run, outcome, .. } = reviewed;
     if findings.iter().all(|finding| finding.fix.is_none()) {
         return Ok(Reply::NothingToFix);
     }
-    let (patched, made) = combine(scope, &run.head_sha, &findings).await?;
+    let commits = (&run.head_sha, run.base_sha.clone().zip(run.merge_base_sha.clone()));
+    let verified = outcome.report.findings.iter().chain(&outcome.ignored).filter(|it| it.fix.is_some()).count();
+    let (patched, made) = combine(scope, commits, verified, &findings).await?;
+    if let Some(message) = patched.breaks {
+        return Ok(Reply::Entangled(message));
+    }
+    // The run may be old, and what the maintainers allow is what they say now.
+    let policy = scope.policy(&pull.base.branch).await?;
+    let shared = scope.policy(&scope.github.repository.default_branch).await?;
+    if request == UNASKED && policy.push != Push::Safe {
+        return Ok(Reply::NothingToFix);
+    }
     let offer = |obstacle| Reply::Patch { obstacle, patch: patched.patch.clone() };
-    let repository = match destination(scope, reviewed, writes) {
+    let repository = match destination(scope, pull, [&policy, &shared], writes) {
         Ok(repository) => repository,
         Err(obstacle) => return Ok(offer(obstacle)),
     };
@@ -92,9 +105,12 @@ async fn commit(
     let (branch, parent, files) = (&pull.head.branch, &run.head_sha, &patched.files);
     scope.store.mark_pushed(run, made.iter().map(|it| it.fingerprint.as_str()).collect()).await?;
     match scope.github.commit(NewCommit { repository, branch, parent, headline: &headline, body: &body, files }).await {
-        Ok(commit) => Ok(Reply::Committed { commit, left: left(outcome, &made) }),
+        Ok(commit) => {
+            scope.store.settle_pushed(run, true).await?;
+            Ok(Reply::Committed { commit, left: left(outcome, &made) })
+        }
         Err(github::Error::Refused { status, message }) => {
-            scope.store.unmark_pushed(run).await?;
+            scope.store.settle_pushed(run, false).await?;
             Ok(if status == 409 { Reply::Moved } else { offer(Obstacle::Refused(message)) })
         }
         Err(error) => Err(error.into()),
@@ -113,15 +129,20 @@ pub fn ban(scope: &Scope<'_>, policy: &Policy) -> Option<Obstacle> {
 }
 
 /// The repository that holds the branch, if we should write to it for someone with this access.
-fn destination<'a>(scope: &Scope<'_>, reviewed: &'a Reviewed, writes: bool) -> Result<&'a str, Obstacle> {
-    let Reviewed { pull, policy, .. } = reviewed;
-    ban(scope, policy).map_or(Ok(()), Err)?;
+fn destination<'a>(
+    scope: &Scope<'_>,
+    pull: &'a PullRequest,
+    [of_base, of_default]: [&Policy; 2],
+    writes: bool,
+) -> Result<&'a str, Obstacle> {
+    ban(scope, of_base).map_or(Ok(()), Err)?;
+    let is_shared = [of_base, of_default].iter().any(|policy| is_long_lived(scope, policy, &pull.head.branch));
     let head = pull.head.repo.as_ref().ok_or(Obstacle::ClosedFork)?;
     let is_fork = head.id != scope.at.repository;
     match () {
         () if is_fork && !pull.maintainer_can_modify => Err(Obstacle::ClosedFork),
         // Anyone can propose one of the repository's own branches, and so be the author.
-        () if !is_fork && (!writes || is_long_lived(scope, policy, &pull.head.branch)) => Err(Obstacle::SharedBranch),
+        () if !is_fork && (!writes || is_shared) => Err(Obstacle::SharedBranch),
         () => Ok(&head.full_name),
     }
 }

@@ -5,7 +5,7 @@ use cmedic_analysis::{Policy, Report};
 
 use super::Scope;
 use crate::server::github::{self, CheckRun, Verdict};
-use crate::server::inspection::Wanted;
+use crate::server::inspection::{Inspection, Wanted};
 use crate::server::render;
 use crate::server::store::{Run, RunState};
 use crate::server::workspace::{Analyse, Failure, Inspect};
@@ -19,31 +19,44 @@ impl Scope<'_> {
         if run.state != RunState::Running {
             return Ok(());
         }
-        let base = run.base_sha.clone().zip(run.merge_base_sha.clone());
-        let result = match (&run.base_ref, &base) {
-            (Some(_), None) => Err(Failure::Lasting("the change shares no history with its base".to_owned())),
-            _ => self.report(run, policy, Analyse { base, ..Analyse::new(&run.head_sha) }).await?,
-        };
-        let result = match result {
-            Ok(report) => {
-                let inspect =
-                    Inspect { head: run.head_sha.clone(), wanted: Wanted::new(&report, run.base_ref.is_none()) };
-                self.work(&inspect).await?.map(|inspection| (report, inspection))
-            }
-            Err(failure) => Err(failure),
-        };
-        match result {
-            Ok((report, inspection)) => self.store.finish_run(run, report, inspection).await?,
-            Err(Failure::Lasting(why)) => self.store.fail_run(run, &why).await?,
-            Err(failure) if self.store.count_failure(run).await? < MOST_FAILURES => return Err(failure.into()),
-            Err(failure) => {
-                tracing::error!(run = run.id, %failure, "giving up on a run");
-                let why =
-                    format!("fetching or analysing kept failing; the server's log has the reason, at run {}", run.id);
-                self.store.fail_run(run, &why).await?;
-            }
+        match self.gather(run, policy).await {
+            Ok((report, inspection)) => Ok(self.store.finish_run(run, report, inspection).await?),
+            Err(error) => self.stumble(run, error).await,
         }
-        Ok(())
+    }
+
+    /// Finds what a pull request's run is compared with, unless that is known.
+    pub async fn find_base(&self, run: &mut Run, branch: &str) -> Result<()> {
+        if run.state != RunState::Running || run.base_sha.is_some() {
+            return Ok(());
+        }
+        match self.github.compare(branch, &run.head_sha).await {
+            Ok(Some(it)) => Ok(self.store.set_base(run, it.base_commit.sha, it.merge_base_commit.sha).await?),
+            Ok(None) => Ok(self.store.fail_run(run, "the change shares no history with its base").await?),
+            Err(error) => self.stumble(run, error.into()).await,
+        }
+    }
+
+    /// Gives the error back while another try is worth making, and otherwise fails the run.
+    async fn stumble(&self, run: &mut Run, error: anyhow::Error) -> Result<()> {
+        let why = match error.downcast_ref() {
+            Some(Failure::Lasting(why)) => why.clone(),
+            _ if github::Error::is_limit(&error) || self.store.count_failure(run).await? < MOST_FAILURES => {
+                return Err(error);
+            }
+            _ => {
+                tracing::error!(run = run.id, error = format!("{error:#}"), "giving up on a run");
+                format!("fetching or analysing kept failing; the server's log has the reason, at run {}", run.id)
+            }
+        };
+        Ok(self.store.fail_run(run, &why).await?)
+    }
+
+    async fn gather(&self, run: &Run, policy: &Policy) -> Result<(Report, Inspection)> {
+        let base = run.base_sha.clone().zip(run.merge_base_sha.clone());
+        let report = self.report(run, policy, Analyse { base, ..Analyse::new(&run.head_sha) }).await??;
+        let inspect = Inspect { head: run.head_sha.clone(), wanted: Wanted::new(&report, run.base_ref.is_none()) };
+        Ok((report, self.work(&inspect).await??))
     }
 
     async fn report(&self, run: &Run, policy: &Policy, task: Analyse) -> Result<Result<Report, Failure>> {
@@ -56,7 +69,9 @@ impl Scope<'_> {
         }
         let upstream = match self.upstream(policy, &task.head).await {
             // GitHub gives up on a comparison that takes it too long, and would go on doing so.
-            Err(error @ github::Error::Unavailable(_)) if self.store.count_failure(run).await? > 1 => {
+            Err(error @ (github::Error::Unavailable(_) | github::Error::Refused { .. }))
+                if self.store.count_failure(run).await? > 1 =>
+            {
                 tracing::warn!(%error, "going on without upstream");
                 None
             }

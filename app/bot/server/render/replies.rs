@@ -32,9 +32,17 @@ pub enum Reply {
     Moved,
     NoSuchFinding(String),
     NothingToFix,
+    /// Some fixes hold only beside others, and this is what they would break alone.
+    Entangled(String),
     Ignored(String),
-    Committed { commit: Sha, left: usize },
-    Patch { obstacle: Obstacle, patch: String },
+    Committed {
+        commit: Sha,
+        left: usize,
+    },
+    Patch {
+        obstacle: Obstacle,
+        patch: String,
+    },
     Opened(u64),
     Failed(String),
 }
@@ -67,6 +75,9 @@ impl Reply {
                 format!("{} does not name a finding. Use the eight characters beside its rule.", code(name))
             }
             Self::NothingToFix => "There is no finding with a checked patch to apply.".into(),
+            Self::Entangled(it) => {
+                format!("Nothing was committed, because without the other findings' patches, {}", prose(it))
+            }
             Self::Ignored(it) => format!("{} is ignored from now on, in the whole repository.", code(short_name(it))),
             Self::Committed { commit, left: 0 } => format!("Committed the fix as {commit}."),
             Self::Committed { commit, left } => {

@@ -17,7 +17,7 @@ pub struct Outcome {
     pub ignored: Vec<Finding>,
     /// The findings that an earlier push had and this one has not.
     pub mended: HashSet<String>,
-    /// The findings whose fix we have committed on another commit.
+    /// The findings whose fix we have committed, or may have in another run.
     pub pushed: HashSet<String>,
     /// Whether the track has ever had a finding.
     pub has_history: bool,
@@ -122,14 +122,14 @@ impl Store {
     pub async fn outcome(&self, run: &Run) -> Result<Outcome> {
         let query = sqlx::query_scalar("select report from runs where id = $1").bind(run.id);
         let Some(Json(report)) = query.fetch_one(&self.0).await? else { return Ok(Outcome::default()) };
-        let sql = "select findings.fingerprint, coalesce(pushed_on <> $2, false), ignores.at is not null, findings.state = 'fixed',
+        let sql = "select findings.fingerprint, coalesce(pushed_in <> $2, false), ignores.at is not null, findings.state = 'fixed',
                 case when findings.state = 'open' then detail end
             from findings join tracks on tracks.id = track_id
             left join ignores on (ignores.repository_id, ignores.fingerprint) = (tracks.repository_id, findings.fingerprint)
             where track_id = $1
             order by inherited, array_position(array['error', 'warning', 'note'], severity), path, line, findings.fingerprint";
         type Row = (String, bool, bool, bool, Option<Json<Finding>>);
-        let rows: Vec<Row> = sqlx::query_as(sql).bind(run.track_id).bind(&run.head_sha).fetch_all(&self.0).await?;
+        let rows: Vec<Row> = sqlx::query_as(sql).bind(run.track_id).bind(run.id).fetch_all(&self.0).await?;
         let mut outcome = Outcome { report, has_history: !rows.is_empty(), ..Outcome::default() };
         for (fingerprint, pushed, ignored, fixed, open) in rows {
             outcome.pushed.extend(pushed.then(|| fingerprint.clone()));
@@ -143,14 +143,14 @@ impl Store {
     /// Notes that these findings' fixes are going onto the run's head. It comes before the commit, whose answer may be lost.
     pub async fn mark_pushed(&self, run: &Run, fingerprints: Vec<&str>) -> Result<()> {
         let sql =
-            "update findings set pushed_on = coalesce(pushed_on, $2) where track_id = $1 and fingerprint = any($3)";
-        sqlx::query(sql).bind(run.track_id).bind(&run.head_sha).bind(fingerprints).execute(&self.0).await.map(drop)
+            "update findings set pushed_in = coalesce(pushed_in, $2) where track_id = $1 and fingerprint = any($3)";
+        sqlx::query(sql).bind(run.track_id).bind(run.id).bind(fingerprints).execute(&self.0).await.map(drop)
     }
 
-    /// Takes that back, once GitHub has refused the commit.
-    pub async fn unmark_pushed(&self, run: &Run) -> Result<()> {
-        let sql = "update findings set pushed_on = null where track_id = $1 and pushed_on = $2";
-        sqlx::query(sql).bind(run.track_id).bind(&run.head_sha).execute(&self.0).await.map(drop)
+    /// Makes that final, or takes it back, once GitHub has answered.
+    pub async fn settle_pushed(&self, run: &Run, committed: bool) -> Result<()> {
+        let sql = "update findings set pushed_in = case when $3 then 0 end where track_id = $1 and pushed_in = $2";
+        sqlx::query(sql).bind(run.track_id).bind(run.id).bind(committed).execute(&self.0).await.map(drop)
     }
 
     /// The fingerprints in a repository that start with `prefix`. Two are enough to show that it is ambiguous.

@@ -68,7 +68,7 @@ pub struct Run {
 /// What a change is compared with.
 pub struct Base<'a> {
     pub name: &'a str,
-    /// The tip and the merge base, unless the two share no history.
+    /// The tip and the merge base, where they are known.
     pub commits: Option<(&'a Sha, &'a Sha)>,
 }
 
@@ -133,6 +133,12 @@ impl Store {
         let (tip, merge_base) = base.as_ref().and_then(|base| base.commits).unzip();
         let query = sqlx::query_as(sql).bind(track).bind(head).bind(base.map(|base| base.name));
         query.bind(tip).bind(merge_base).bind(request).fetch_one(&self.0).await
+    }
+
+    pub async fn set_base(&self, run: &mut Run, tip: Sha, merge_base: Sha) -> Result<()> {
+        (run.base_sha, run.merge_base_sha) = (Some(tip), Some(merge_base));
+        let query = sqlx::query("update runs set base_sha = $2, merge_base_sha = $3 where id = $1").bind(run.id);
+        query.bind(&run.base_sha).bind(&run.merge_base_sha).execute(&self.0).await.map(drop)
     }
 
     /// Counts a failure that may pass, and says how many the run has had.

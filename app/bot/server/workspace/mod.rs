@@ -4,13 +4,14 @@
 //! thrown away.
 
 mod clones;
+mod combine;
 mod fetch;
 mod isolation;
 mod submodules;
 mod tasks;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,10 +19,11 @@ use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 
 use clones::{Clones, Generation, Lease};
+pub use combine::{Combine, Patched};
 use isolation::Child;
 pub use isolation::{Confinement, Failure};
 use tasks::Any;
-pub use tasks::{Analyse, Combine, Inspect, Patched, Task};
+pub use tasks::{Analyse, Inspect, Task};
 
 use super::github::{Remote, Sha};
 use super::metrics::Metrics;
@@ -38,13 +40,16 @@ pub struct Workspace {
     analysis_timeout: Duration,
     /// The longest idle first.
     idle: Mutex<Vec<Analyst>>,
-    most_idle: usize,
+    /// Each analyst holds a clone of it, so it counts the busy ones too.
+    census: Arc<()>,
+    most_analysts: usize,
 }
 
 /// A child, with the clones that it has read. The first is the one that it serves.
 struct Analyst {
     child: Child,
     read: Vec<Generation>,
+    counted: Arc<()>,
 }
 
 /// One try at a task.
@@ -68,7 +73,8 @@ impl Workspace {
             fetch_timeout: Duration::from_secs(settings.fetch_timeout),
             analysis_timeout: Duration::from_secs(settings.analysis_timeout),
             idle: Mutex::default(),
-            most_idle: settings.jobs,
+            census: Arc::default(),
+            most_analysts: settings.jobs,
         })
     }
 
@@ -109,10 +115,12 @@ impl Workspace {
     /// One that has served this clone, or else a new one, for which it makes room.
     fn analyst(&self, clone: &Path) -> Result<Analyst> {
         let mut idle = self.idle();
-        let found = idle.iter().rposition(|it| it.read[0].path == clone).map(|index| idle.remove(index));
-        let excess = (idle.len() + 1).saturating_sub(self.most_idle).min(idle.len());
+        if let Some(index) = idle.iter().rposition(|it| it.read[0].path == clone) {
+            return Ok(idle.remove(index));
+        }
+        let excess = Arc::strong_count(&self.census).saturating_sub(self.most_analysts).min(idle.len());
         idle.drain(..excess);
-        found.map_or_else(|| Ok(Analyst { child: self.child(clone)?, read: Vec::new() }), Ok)
+        Ok(Analyst { child: self.child(clone)?, read: Vec::new(), counted: self.census.clone() })
     }
 
     fn child(&self, clone: &Path) -> std::io::Result<Child> {
@@ -145,7 +153,7 @@ impl Attempt<'_> {
     }
 
     async fn ask<T: DeserializeOwned>(&mut self, task: Any) -> Result<T> {
-        let Analyst { child, mut read } =
+        let Analyst { child, mut read, counted } =
             self.analyst.take().map_or_else(|| self.workspace.analyst(&self.leases[0].path), Ok)?;
         for generation in self.leases.iter().map(|lease| Generation::of(&lease.path)) {
             if !read.contains(&generation) {
@@ -153,7 +161,7 @@ impl Attempt<'_> {
             }
         }
         let (output, child) = self.metrics.time(task.name(), child.ask(&task, self.workspace.analysis_timeout)).await?;
-        self.analyst = child.map(|child| Analyst { child, read });
+        self.analyst = child.map(|child| Analyst { child, read, counted });
         Ok(output)
     }
 }

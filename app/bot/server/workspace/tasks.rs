@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use cmedic_analysis::{Analyzer, Base, Error, Fix, Fixes, Gap, Report, Request};
+use cmedic_analysis::{Analyzer, Base, Error, Fixes, Gap, Report, Request};
 use cmedic_tree::Repository;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Failure;
+use super::combine::Combine;
 use super::fetch::Fetch;
 use super::submodules::{self, Submodule};
 use crate::server::github::Sha;
@@ -28,7 +29,7 @@ pub enum Any {
     Pins(Vec<Sha>),
     Analyse(Analyse, Vec<Submodule>),
     Inspect(Inspect, Vec<Submodule>),
-    Combine(Combine),
+    Combine(Combine, Vec<Submodule>),
 }
 
 impl Any {
@@ -37,7 +38,7 @@ impl Any {
             Self::Fetch(_) => "fetch",
             Self::Pins(_) | Self::Inspect(..) => "reading",
             Self::Analyse(..) => "analysis",
-            Self::Combine(_) => "patching",
+            Self::Combine(..) => "patching",
         }
     }
 
@@ -47,7 +48,7 @@ impl Any {
             Self::Pins(commits) => json!(submodules::pins(clone, &commits).map_err(Error::from)?),
             Self::Analyse(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
             Self::Inspect(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
-            Self::Combine(task) => json!(task.perform(clone)?),
+            Self::Combine(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
         })
     }
 }
@@ -151,40 +152,5 @@ impl Inspect {
     fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Inspection, Error> {
         let tree = submodules::tree(&Repository::open(clone)?, &self.head, submodules)?;
         self.wanted.read(analyzer, clone, &self.head, &tree)
-    }
-}
-
-/// Makes fixes together, on the commit whose analysis gave them.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Combine {
-    pub head: Sha,
-    pub fixes: Vec<Fix>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Patched {
-    pub files: Vec<(String, Vec<u8>)>,
-    pub patch: String,
-    /// The positions of the fixes that clash with an earlier one, and so were left out.
-    pub skipped: Vec<usize>,
-}
-
-impl Task for Combine {
-    type Output = Patched;
-    const READS_SUBMODULES: bool = false;
-
-    fn commits(&self) -> Vec<Sha> {
-        vec![self.head.clone()]
-    }
-
-    fn into_any(self, _: Vec<Submodule>) -> Any {
-        Any::Combine(self)
-    }
-}
-
-impl Combine {
-    fn perform(self, clone: &Path) -> Result<Patched, Error> {
-        let combined = cmedic_analysis::combine(&Repository::open(clone)?.tree(self.head.as_str())?, &self.fixes)?;
-        Ok(Patched { files: combined.files, patch: combined.patch, skipped: combined.skipped })
     }
 }
