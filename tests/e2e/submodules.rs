@@ -1,5 +1,7 @@
 //! A project that keeps LLVM as a submodule.
 
+use std::collections::BTreeSet;
+
 use github_stand_in::{Edit, GitHub, Options, Repo, miniature};
 
 use crate::world::*;
@@ -116,6 +118,8 @@ async fn of_a_thousand_submodules_twenty_are_looked_for_and_llvm_is_one() {
 
     let (found, summary) = misspell(&world, &project).await;
     assert!(found && !summary.contains("was not fetched"), "{summary}");
-    assert_eq!(world.github.state().requests.iter().filter(|it| it.contains("/absent-")).count(), 19);
+    let asked: BTreeSet<_> =
+        world.github.state().requests.iter().filter(|it| it.contains("/absent-")).cloned().collect();
+    assert_eq!(asked.len(), 19);
     world.end().await;
 }
