@@ -36,7 +36,10 @@ pub(super) fn demand(roster: &Roster, sites: &[Site], site: &Site) -> Option<Dem
             (cohort.backends.intersection(&site.backends).count(), cohort.backends.difference(&site.backends).count());
         present >= QUORUM && absent <= (present / if is_for_all { 2 } else { 10 }).max(1)
     };
-    let distance = |cohort: &Cohort| cohort.backends.symmetric_difference(&site.backends).count();
+    let distance = |cohort: &Cohort| match cohort.backends.len() == roster.members.len() {
+        true => 0,
+        false => cohort.backends.symmetric_difference(&site.backends).count(),
+    };
     let cohorts = cohorts(roster, sites, site).into_iter().filter(fits);
     let cohort = cohorts.min_by_key(|cohort| (distance(cohort), std::cmp::Reverse(cohort.backends.len())))?;
     Some(Demand { every_word: is_for_all || is_table(roster, site) || is_thorough(roster, site), cohort })
@@ -127,7 +130,9 @@ fn takes_strangers(roster: &Roster, site: &Site) -> bool {
     let owned = owned(roster, &site.family);
     let strangers = roster.declared.get(&site.family).into_iter().flatten().filter(|word| !owned.contains(word));
     let (listed, absent): (Vec<&String>, Vec<&String>) = strangers.partition(|word| site.handled.contains(*word));
-    listed.len() >= QUORUM && absent.len() <= listed.len() / 20
+    // A list for one byte order has most architectures, while nothing but a table of names has most machines.
+    let slack = listed.len() / if site.family.kind == Kind::Machine { 3 } else { 20 };
+    listed.len() >= QUORUM && absent.len() <= slack
 }
 
 /// Whether it has nearly every word of its family, those of no backend included.

@@ -15,6 +15,9 @@ use crate::llvm;
 use crate::snapshot::Snapshot;
 use crate::words::quoted_list;
 
+/// Each patch costs a pass over its file. A new backend has a few dozen omissions.
+const MAX_PATCHES: usize = 500;
+
 pub(crate) fn faults(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     if llvm::root(&snapshot.tree)?.is_none_or(|root| snapshot.tree.is_mounted(&root)) {
         return Ok(Vec::new());
@@ -23,7 +26,12 @@ pub(crate) fn faults(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let mut effects = Vec::new();
     for backend in 0..registry.roster.members.len() {
         for standing in registry.standings(backend).filter(|standing| standing.status == Status::Missing) {
-            let effect = omission(snapshot, &registry, &standing)?;
+            let mut effect = omission(snapshot, &registry, &standing)?;
+            if effects.len() < MAX_PATCHES {
+                let edit = entry::write(&registry, &standing, &*snapshot.source(&standing.site.path)?);
+                let title = format!("add {} to `{}`", quoted_list(&standing.lacks), standing.site.name);
+                effect.proposals.extend(edit.map(|edit| Proposal { title, edits: vec![edit], ..Proposal::default() }));
+            }
             let file = path::file_name(&standing.site.path);
             effects
                 .extend(standing.lacks.iter().map(|key| Effect { detail: format!("{file} {key}"), ..effect.clone() }));
@@ -50,8 +58,7 @@ fn omission(snapshot: &Snapshot, registry: &Registry, standing: &Standing) -> Re
     if let Some(claim) = origin {
         related.push((locate(snapshot, claim)?, format!("`{}` uses `{}` here", member.name, claim.word)));
     }
-    let edit = entry::write(registry, standing, &source);
-    let title = format!("add {words} to `{}`", site.name);
+
     Ok(Effect {
         target: member.name.clone(),
         subject: site.name.clone(),
@@ -67,7 +74,6 @@ fn omission(snapshot: &Snapshot, registry: &Registry, standing: &Standing) -> Re
             member.name
         ),
         related,
-        proposals: edit.map(|edit| Proposal { title, edits: vec![edit], ..Proposal::default() }).into_iter().collect(),
         ..Effect::default()
     })
 }

@@ -63,7 +63,11 @@ pub(super) fn footprints(analyzer: &Analyzer, tree: &Tree, registry: &Registry) 
     for (path, found) in scan::files(analyzer, tree, &("footprint", &terms), paths, |p, text| finder.look(p, text))? {
         let inner = &path[registry.root.len()..];
         for (backend, places) in found {
-            match finder.hits(inner.as_bytes()).any(|(term, _)| term.backend == backend) {
+            let (member, name) = (&members[backend], path::file_name(&path));
+            let is_own = member.names_file(name)
+                || name.strip_prefix("Intrinsics").is_some_and(|rest| rest.starts_with(&member.name))
+                || finder.hits(inner.as_bytes()).any(|(term, _)| term.backend == backend);
+            match is_own {
                 true => footprints[backend].own_files.push(path.clone()),
                 false => footprints[backend].touched.push(Touched { path: path.clone(), places }),
             }
@@ -84,9 +88,8 @@ fn terms(backend: usize, member: &Member) -> Vec<Term> {
             add(text, PlaceKind::Name, true, is_weak);
         }
     }
-    for text in [format!("is{}", member.name), format!("R_{}", member.name.to_uppercase())] {
-        add(text, PlaceKind::Name, true, false);
-    }
+    add(format!("is{}", member.name), PlaceKind::Name, false, false);
+    add(format!("R_{}_", member.name.to_uppercase()), PlaceKind::Name, true, false);
     let qualified = architectures.iter().map(|architecture| format!("Triple::{architecture}"));
     qualified.chain(member.words(Kind::Machine).clone()).for_each(|text| add(text, PlaceKind::Name, false, false));
     for prefix in member.words(Kind::Prefix) {
@@ -147,7 +150,7 @@ fn stands_out(term: &Term, text: &[u8], bytes: &Range<usize>) -> bool {
         return [before, after].iter().all(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
     }
     let starts = !before.is_ascii_alphanumeric()
-        || (first.is_ascii_uppercase() && !(term.is_weak && before.is_ascii_uppercase()));
+        || (first.is_ascii_uppercase() && !((term.is_weak || last == b'_') && before.is_ascii_uppercase()));
     let ends = match after {
         _ if !last.is_ascii_alphanumeric() => true,
         b'a'..=b'z' => false,

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::llvm;
 use crate::source::Source;
 
+const MAX_QUALIFIERS: usize = 4;
+
 /// What a word looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) enum Kind {
@@ -182,7 +184,10 @@ fn heading(tokens: &Tokens, header: Range<usize>) -> Option<Range<usize>> {
     });
     let last = last.filter(|&index| tokens.kind(index) == TokenKind::Word)?;
     let mut first = last;
-    while first >= 2 && tokens.is(first - 1, "::") {
+    for _ in 0..MAX_QUALIFIERS {
+        if first < 2 || !tokens.is(first - 1, "::") {
+            break;
+        }
         first -= 2;
         if tokens.is(first, ">") {
             let open = level.iter().rev().find(|&&index| index < first && tokens.is(index, "<"));
@@ -234,7 +239,6 @@ fn note(tokens: &Tokens, index: usize, scope: &mut Scope) {
 
 /// The first token of a name with its qualifiers.
 pub(super) fn qualified(tokens: &Tokens, mut index: usize) -> usize {
-    const MAX_QUALIFIERS: usize = 4;
     for _ in 0..MAX_QUALIFIERS {
         if index >= 2 && tokens.is(index - 1, "::") && tokens.kind(index - 2) == TokenKind::Word {
             index -= 2;

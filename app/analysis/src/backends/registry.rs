@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::{llvm, scan};
 
 /// Far more than LLVM has. Sites are compared in pairs.
-const MAX_SITES: usize = 4000;
+const MAX_SITES: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Registry {
@@ -43,13 +43,13 @@ impl Registry {
         let (mut sites, mut machines) = (Vec::new(), Vec::new());
         for (path, outline) in &outlines {
             if inputs::in_backend(path[root.len()..].trim_start_matches('/')).is_none() {
-                sites.extend(sites::find(&roster, path, outline));
+                let too_many =
+                    || Error::Request(format!("the tree lists its backends in more than {MAX_SITES} places"));
+                sites.extend(sites::find(&roster, path, outline, MAX_SITES - sites.len()).ok_or_else(too_many)?);
                 machines.extend(outline.iter().flat_map(|scope| &scope.mentions).filter_map(|m| numbered(path, m)));
             }
         }
-        if sites.len() > MAX_SITES {
-            return Err(Error::Request(format!("the tree lists its backends in more than {MAX_SITES} places")));
-        }
+
         let demands: Vec<_> = sites.iter().map(|site| demand::demand(&roster, &sites, site)).collect();
         let mut sites: Vec<_> = sites.into_iter().zip(demands).collect();
         // What few backends have is a feature of theirs, and no step in porting another.

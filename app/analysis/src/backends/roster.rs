@@ -73,7 +73,7 @@ impl Member {
     }
 
     /// `PowerPC64.def` and `IntrinsicsNVVM.td` are named after a backend, and `ARMErrataFix.cpp` is not.
-    fn names_file(&self, file: &str) -> bool {
+    pub fn names_file(&self, file: &str) -> bool {
         let stem = file.split('.').next().unwrap_or(file).trim_start_matches("Intrinsics");
         self.aliases.contains(&stem.to_ascii_lowercase())
     }
@@ -209,7 +209,7 @@ impl Roster {
             let (directory, extension) = (path::parent(&file), path::extension(&file));
             let family =
                 Family { kind: Kind::File, files: Some((directory.into(), extension.unwrap_or_default().into())) };
-            if !self.files.values().any(|(known, _)| *known == family) {
+            if self.members.iter().all(|member| member.keys(&family).is_empty()) {
                 for (sibling, _) in tree.list(directory)?.into_iter().filter(|e| path::extension(e.0) == extension) {
                     let owners = self.members.iter_mut().filter(|member| member.names_file(sibling));
                     owners.for_each(|member| member.add(family.clone(), sibling));

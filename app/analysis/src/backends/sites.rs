@@ -50,11 +50,16 @@ impl Site {
 
 type Groups = BTreeMap<(Family, Role), Vec<Mention>>;
 
-pub(super) fn find(roster: &Roster, path: &str, outline: &Outline) -> Vec<Site> {
-    let mut sites: Vec<Site> = outline.iter().flat_map(|scope| in_scope(roster, path, outline, scope)).collect();
+/// The sites of a file, or `None` if it has more than `most`.
+pub(super) fn find(roster: &Roster, path: &str, outline: &Outline, most: usize) -> Option<Vec<Site>> {
+    let sites = outline.iter().flat_map(|scope| in_scope(roster, path, outline, scope));
+    let mut sites: Vec<Site> = sites.take(most + 1).collect();
+    if sites.len() > most {
+        return None;
+    }
     join_choices(roster, &mut sites);
     sites.sort_by_key(|site| site.bytes.start);
-    sites
+    Some(sites)
 }
 
 fn owners<'a>(roster: &Roster, family: &Family, words: impl IntoIterator<Item = &'a String>) -> Backends {

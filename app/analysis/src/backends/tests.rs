@@ -392,6 +392,28 @@ fn a_patch_keeps_a_file_as_it_was_saved() {
 }
 
 #[test]
+fn a_table_of_machines_keeps_its_demand_when_two_backends_are_absent() {
+    let strangers = ["Moss", "Fern", "Reed", "Rush"];
+    let tree = edit(&llvm(), ELF_H, "};", &(rows(&strangers, "  EM_$NAME = 1$number,") + "\n};"));
+    let names = rows(&[&WRITERS[2..], &strangers].concat(), "  {EM_$NAME, \"The $number\"},");
+    summary(
+        &tree.with(&format!("--- llvm/tools/dump/ELFDumper.cpp\nconst Row Names[] = {{\n{names}\n}};")),
+        expect![[r#"
+        Birch Names
+        Alder Names
+    "#]],
+    );
+}
+
+#[test]
+fn a_tree_with_sites_beyond_the_limit_is_refused() {
+    let site = |index| format!("int f{index}() {{ return any({}); }}\n", rows(LINKED, "Triple::$name,"));
+    let tree = put(&llvm(), "llvm/lib/Support/Targets.cpp", (0..2000).map(site).collect::<String>());
+    let error = describe_all(&Analyzer::new(None), &tree.0).unwrap_err();
+    assert_eq!(error.to_string(), "the tree lists its backends in more than 2000 places");
+}
+
+#[test]
 fn a_vendored_llvm_is_checked_too() {
     let inner = edit(&llvm(), LLD, "case Triple::elm:", "");
     let outer = Fixture::new("--- CMakeLists.txt\nproject(p NONE)");
@@ -464,7 +486,7 @@ fn the_footprint_of_a_change_is_the_common_code_that_it_made_name_the_backend() 
         if (T.isBirch())
           fold();
         if (T.isBirch())
-          foldForBirchCores(Elm, HELMET);
+          foldForBirchCores(Elm, HELMET, isElmShaped, ERR_ELM_X);
         --- lld/ELF/Arch/Birch.cpp
         void setBirch() {}
         --- llvm/lib/Target/Birch/Lowering.cpp

@@ -23,7 +23,7 @@ const SETTERS: [&str; 10] = [
 ];
 
 /// How many tokens are looked at for one call, on the way to its literals.
-const EFFORT: usize = 50_000;
+const EFFORT: usize = 10_000;
 const MAX_NESTING: usize = 16;
 
 /// What an expression is known to hold.

@@ -13,6 +13,9 @@ use crate::source::Source;
 /// How many lines above an operation an `expected-error` is taken to be about it.
 const EXPECTATION_REACH: u32 = 3;
 
+/// Each finding of a list carries the whole of its rewriting.
+const MAX_REWRITTEN_TOKENS: usize = 2000;
+
 /// A list's name, and the word `func` of the function before it.
 #[derive(Clone, Copy)]
 struct Site {
@@ -71,6 +74,9 @@ impl<'a> Document<'a> {
         let (tokens, name) = (&self.tokens, self.tokens.at(list.bytes.start));
         let site = self.sites[self.sites.binary_search_by_key(&name, |site| site.name).ok()?];
         let (dictionary, open) = (tokens.parent(name)?, name + 2);
+        if tokens.close(dictionary).max(tokens.close(open)) - dictionary > MAX_REWRITTEN_TOKENS {
+            return None;
+        }
         // On any other operation, the dialect's names mean nothing or something else.
         let is_dialects = site.function.is_some_and(|function| {
             (tokens.is(function.wrapping_sub(2), "llvm") && tokens.is(dictionary.wrapping_sub(1), "attributes"))
