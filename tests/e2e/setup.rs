@@ -57,7 +57,7 @@ async fn a_bare_server_registers_its_app_and_survives_a_kill() {
 
     server.kill();
     let mut server = start("third").await.unwrap();
-    assert_has(&get(&server.url).await.text().await.unwrap(), "LLVMPolly");
+    assert_has(&get(&server.url).await.text().await.unwrap(), "1 open finding");
     assert!(server.stop().await.unwrap().success());
     assert!(!data.join("postgres/data/postmaster.pid").exists(), "PostgreSQL stops with the server");
     assert_eq!(github.state().violations, [""; 0]);
