@@ -30,7 +30,7 @@ const FOLLOW_MOVES: &str = "with seen as (
     ), gone as (
         select id, fingerprint, path, likeness, row_number() over (partition by likeness order by path, line) as nth
         from findings where track_id = $1 and state <> 'fixed'
-        and not exists (select from seen where seen.fingerprint = findings.fingerprint)
+        and fingerprint not in (select fingerprint from seen)
     ), come as (
         select *, row_number() over (partition by likeness order by path, line) as nth from seen
         where not exists (select from findings where track_id = $1 and findings.fingerprint = seen.fingerprint)
@@ -67,7 +67,7 @@ const SAVE: &str = "with seen as (
         select id, (case when gaps < $4 or (configurations && $5 and rule <> 'configure-error')
             then 'withheld' else 'fixed' end)::finding_state as state
         from findings where track_id = $1 and state <> 'fixed'
-        and not exists (select from seen where seen.fingerprint = findings.fingerprint)
+        and fingerprint not in (select fingerprint from seen)
     ), gone as (
         update findings set state = absent.state, changed_at = $6 from absent
         where findings.id = absent.id and findings.state <> absent.state returning findings.id, findings.state
