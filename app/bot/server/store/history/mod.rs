@@ -31,10 +31,11 @@ pub struct History(PgPool);
 
 impl Store {
     /// With connections of its own, visitors cannot keep a webhook waiting. A branch has many thousand times the rows
-    /// of a pull request, so no plan suits both.
+    /// of a pull request, so no plan suits both. Told of a small cache, the planner looks a rare word up in its index,
+    /// and does not read findings in order until it has a page of them.
     pub fn history(&self) -> History {
         let settings = "set plan_cache_mode = force_custom_plan; set jit = off; set random_page_cost = 1.1;
-            set max_parallel_workers_per_gather = 0; set statement_timeout = '20s'";
+            set effective_cache_size = '128MB'; set max_parallel_workers_per_gather = 0; set statement_timeout = '20s'";
         let pool = PgPoolOptions::new().max_connections(6).after_connect(move |connection, _| {
             Box::pin(async move { sqlx::Executor::execute(connection, settings).await.map(drop) })
         });
