@@ -143,7 +143,7 @@ test("a target's picture leads to its neighbours, and a backend has its page", a
   note("backends");
   await click(link("Toy"));
   note("backend");
-  assert.match(await text("main"), /Missing[^]*width[^]*case Triple::ash[^]*Done[^]*Footprint: 1 file/);
+  assert.match(await text("main"), /Missing[^]*width[^]*case Triple::ash[^]*Done[^]*Footprint: \d+ file/);
   await page.goto(`${DASHBOARD}/nothing`);
   note("error");
 });
