@@ -50,7 +50,7 @@ pub enum Command {
     /// Show or limit how much the App says in a repository
     Mode(mode::Args),
     /// Analyse the past commits or tags of a local clone, for the dashboard
-    Backfill(backfill::Args),
+    Backfill(Box<backfill::Args>),
     /// Print a link that signs the operator in to the dashboard
     SignIn(Settings),
     /// Fetch and analyse for a worker
