@@ -290,7 +290,7 @@ impl Linker<'_> {
         let table = self.program.table;
         if used.form == Form::Pasted {
             return self.add(Step::Pasted(used.name));
-        } else if user.kind == Kind::Record && used.role == Role::MENTION {
+        } else if used.form == Form::Ending || (user.kind == Kind::Record && used.role == Role::MENTION) {
             return;
         }
         let passes_on = user.kind == Kind::Alias || user.kind == Kind::Class;

@@ -300,8 +300,10 @@ pub(crate) enum Form {
     Qualified,
     Dot,
     Arrow,
-    /// The first letters of a name that `##` completes.
+    /// The first letters of a name that `##` completes or, where they are too few to tell it by, the last.
     Pasted,
+    /// The last letters of the function that is being defined, which a pasted name may match.
+    Ending,
     /// One TableGen record's reference to another.
     Record,
 }

@@ -142,7 +142,7 @@ impl<'a> Resolver<'a> {
             Form::Record => {
                 found.entities.extend(self.visible(in_scope(self.table.named(used.name).free, crate::table::RECORDS)));
             }
-            Form::Pasted => {}
+            Form::Pasted | Form::Ending => {}
         }
         found
     }

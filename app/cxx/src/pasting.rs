@@ -51,8 +51,8 @@ pub(crate) fn pastes(table: &Table, name: Name) -> bool {
     macros.flat_map(|entry| table.uses(entry.id)).any(|used| used.form == Form::Pasted)
 }
 
-/// The first letters of every pasted name.
-pub(crate) fn beginnings(table: &Table) -> FxHashSet<Name> {
+/// The first or last letters of every pasted name.
+pub(crate) fn fragments(table: &Table) -> FxHashSet<Name> {
     let entities = table.graph.ids().into_par_iter().flat_map_iter(|file| table.entities(file));
     let uses = entities.filter(|(_, entity)| entity.kind == Kind::Macro).flat_map_iter(|(id, _)| table.uses(id));
     uses.filter(|used| used.form == Form::Pasted).map(|used| used.name).collect()

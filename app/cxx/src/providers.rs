@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::facts::{Entity, Flags, Kind, Slot};
+use crate::facts::{Entity, Flags, Form, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::lookup::{Ids, Owner};
 use crate::name::Name;
@@ -40,7 +40,7 @@ pub(crate) struct Providers {
     definitions: Vec<(u64, EntityId)>,
     /// The units that compile each file as their own code.
     pub owners: Vec<Units>,
-    /// The units that may define a name that is pasted together, by its stem or first letters, and those that define
+    /// The units that may define a name that is pasted together, by its stem or its first or last letters, and those that define
     /// an undeclared one, by the whole of it.
     pub pasted: FxHashMap<Name, Supply>,
     /// For each file, a digest of where its declarations are defined.
@@ -110,9 +110,9 @@ impl Providers {
             files().map(|file| providers.supply_file(table, shapes, file, &expanders)).collect();
         providers.undeclared.extend(providers.definitions.iter().map(|&(_, id)| id as usize));
         let mut pasted: FxHashMap<Name, (Units, bool)> = FxHashMap::default();
-        let beginnings = pasting::beginnings(table);
+        let fragments = pasting::fragments(table);
         let could_be_pasted = |entity: &Entity| {
-            entity.kind == Kind::Function && entity.owner == Slot::NONE && beginnings.contains(&entity.key)
+            entity.kind == Kind::Function && entity.owner == Slot::NONE && fragments.contains(&entity.key)
         };
         // The definitions that follow a declaration, and so are unlikely to be what a macro declares.
         let mut announced = FixedBitSet::with_capacity(table.len());
@@ -134,6 +134,10 @@ impl Providers {
             let is_pasted = is_free && could_be_pasted(entity);
             if is_pasted && (!announced.contains(id as usize) || entity.is(Flags::EXTERN_C)) {
                 merge(&mut pasted.entry(entity.key).or_default().0, owners);
+            }
+            let ending = if is_free { table.uses(id) } else { &[] }.iter().find(|used| used.form == Form::Ending);
+            if let Some(ending) = ending.filter(|ending| fragments.contains(&ending.name)) {
+                merge(&mut pasted.entry(ending.name).or_default().0, owners);
             }
             if is_undeclared {
                 let (units, certain) = pasted.entry(entity.name).or_default();

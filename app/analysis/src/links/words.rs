@@ -48,7 +48,16 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
         return Ok(spells(word.trim_matches('"')).then_some(place));
     }
 
-    for word in model[target].declaration.iter().skip(1).filter(|word| spells(&word.text)) {
+    // A word that is known to spell another link is no guess for this one.
+    let is_taken = |word: &str| {
+        links().any(|other| {
+            other.name != link.name
+                && other.word.is_some_and(|span| span.range().len() == word.len())
+                && ends_with(&other.name, word)
+        })
+    };
+    let could_spell = |word: &str| spells(word) && has_plain_prefix(&link.name, word) && !is_taken(word);
+    for word in model[target].declaration.iter().skip(1).filter(|word| could_spell(&word.text)) {
         if let Some(span) = word.span.filter(|&span| !declares_library(span)) {
             let place = snapshot.locate(model, span)?;
             if spells(snapshot.text_at(&place)?.trim_matches('"')) {
@@ -64,7 +73,7 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
         let lists =
             source.calls().iter().rev().filter(|call| call.span.end <= end && matches!(&*call.name, "set" | "list"));
         let mut words = lists.flat_map(|call| call.words.iter().skip(call.leading_words()));
-        if let Some(word) = words.find(|word| spells(word.unquoted()) && is_prefix(&link.name, word.unquoted())) {
+        if let Some(word) = words.find(|word| word.unquoted() != &*link.name && could_spell(word.unquoted())) {
             return Ok(Some(source.locate(word.span.clone())));
         }
         directory = path::parent(directory);
@@ -75,11 +84,10 @@ pub fn written(snapshot: &Snapshot, build: &Build, target: TargetId, link: &Link
     }
 }
 
-/// Whether what `name` has before `word` could be a project's prefix: `LLVM` is, and `MLIRTosaTest` is not.
-fn is_prefix(name: &str, word: &str) -> bool {
+/// Whether what `name` has before `word` could be a project's prefix: `LLVM` is, and `MLIRAffine` is not.
+fn has_plain_prefix(name: &str, word: &str) -> bool {
     let prefix = &name[..name.len() - word.len()];
-    !prefix.is_empty()
-        && !prefix.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    !prefix.contains(char::is_lowercase) || !prefix.chars().skip(1).any(char::is_uppercase)
 }
 
 fn ends_with(name: &str, word: &str) -> bool {

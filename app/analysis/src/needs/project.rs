@@ -137,7 +137,7 @@ fn generated_by(command: &CustomCommand) -> Generated {
     let separate = words().zip(words().skip(1)).filter(|(flag, _)| *flag == "-I").map(|(_, directory)| directory);
     let directories = separate.chain(words().filter_map(|word| word.strip_prefix("-I")));
     let named = words().skip_while(|word| !matches!(*word, "-name" | "--name")).nth(1);
-    let group =
-        named.or_else(|| words().find_map(|word| word.trim_start_matches('-').strip_prefix("name="))).map(Text::from);
+    let group = named.or_else(|| words().find_map(|word| word.trim_start_matches('-').strip_prefix("name=")));
+    let group = group.or_else(|| words().any(|word| word.ends_with("-gen-pass-decls")).then_some("")).map(Text::from);
     Generated::TableGen { input, include_directories: directories.filter_map(in_tree).collect(), group }
 }

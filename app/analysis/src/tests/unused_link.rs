@@ -169,3 +169,23 @@ fn a_runtime_that_is_looked_up_by_name_is_kept() {
     let script = "add_library(runtime SHARED runtime.cpp)\ntarget_link_libraries(app PRIVATE runtime)";
     is_kept(layers(script).with("--- runtime.cpp\nextern \"C\" int print_i32(int x) { return x; }"));
 }
+
+#[test]
+fn a_library_that_stands_for_a_computed_list_is_kept() {
+    let script = "get_target_property(plugin base NAME)
+                  target_link_libraries(extra PUBLIC ${plugin})
+                  target_link_libraries(middle PRIVATE extra)";
+    is_kept(layers(script));
+}
+
+#[test]
+fn passes_that_are_registered_as_a_nameless_group_keep_their_library() {
+    let command =
+        "add_custom_command(OUTPUT Passes.h.inc COMMAND tblgen -gen-pass-decls ${CMAKE_SOURCE_DIR}/Passes.td)";
+    let project = idle(command)
+        .with("--- Passes.td\ndef Fold : Pass<\"fold\"> { let constructor = \"createFoldingPass()\"; }")
+        .edit("layers.h", "int base", "int createFoldingPass();\n#include \"Passes.h.inc\"\nint base")
+        .edit("extra.cpp", "int extra", "int createFoldingPass() { return 0; }\nint extra");
+    assert_eq!(project.analyze(None, RULE).findings.len(), 1);
+    is_kept(project.edit("middle.cpp", "return", "registerPasses(); return"));
+}

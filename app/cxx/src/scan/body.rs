@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::first_letters;
 use super::lexer::word_at;
 use super::token::{Stream, Tok, Token};
 use super::writer::Writer;
+use super::{first_letters, last_letters};
 use crate::facts::{Form, Guard, Role, Slot, Type};
 use crate::name::Name;
 
@@ -148,7 +148,9 @@ impl<'a> Walker<'a> {
         let (form, on) = match stream.kind(before) {
             Tok::Paste => return Type::UNKNOWN,
             _ if stream.kind(index + 1) == Tok::Paste => {
-                if let Some(letters) = first_letters(self.word(index)) {
+                let parts = (index..).step_by(2).take_while(|&at| at == index || stream.kind(at - 1) == Tok::Paste);
+                let last = parts.last().filter(|&at| stream.kind(at) == Tok::Word);
+                if let Some(letters) = first_letters(self.word(index)).or_else(|| last_letters(self.word(last?))) {
                     writer.add(letters, Form::Pasted, Slot::NONE, Role::VALUE, Guard::UNKNOWN, token.line);
                 }
                 return Type::UNKNOWN;

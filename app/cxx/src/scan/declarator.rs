@@ -5,8 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::declarations::Parser;
-use super::first_letters;
 use super::token::Tok;
+use super::{first_letters, last_letters};
 use crate::facts::{Entity, Flags, Form, Guard, Kind, Role, Slot};
 use crate::name::Name;
 
@@ -297,6 +297,10 @@ impl Parser<'_> {
         entity
             .flags
             .set(Flags::KEPT, has_body && !entity.is(Flags::TEMPLATE) && (head.start..head.qualifiers).any(keeps));
+        let is_free = entity.owner == Slot::NONE && !entity.is(Flags::INLINE | Flags::INTERNAL);
+        if let Some(letters) = last_letters(word).filter(|_| has_body && is_free) {
+            self.writer.add(letters, Form::Ending, Slot::NONE, Role::MENTION, Guard::UNKNOWN, entity.line);
+        }
         self.walk(head.end..after);
         self.body(entity, after..if has_body { stream.skip(end) } else { end })
     }

@@ -41,3 +41,7 @@ pub(crate) fn scan(text: &[u8], language: Language) -> Facts {
 fn first_letters(word: &[u8]) -> Option<Name> {
     word.get(..8).map(Name::of)
 }
+
+fn last_letters(word: &[u8]) -> Option<Name> {
+    word.last_chunk::<10>().map(|letters| Name::of(letters))
+}

@@ -218,6 +218,11 @@ fn names_that_macros_declare_or_define() {
         "void InitializeToyTarget() {}",
         &[("void f() { CALL(Toy) }", Possibly)],
     );
+    check(
+        "int getToyPluginInfo();",
+        "int getToyPluginInfo() { return 1; }",
+        &[("#define LOAD(name) get##name##PluginInfo()\nint f() { return LOAD(Toy); }", Possibly)],
+    );
     // The two macros are unrelated, though one is given the middle of the other's name.
     check(
         "",

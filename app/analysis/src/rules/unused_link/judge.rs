@@ -1,9 +1,11 @@
 //! Whether anything is known to need a link.
 
 use cmedic_cmake::model::{Link, Target, TargetId, TargetKind};
+use cmedic_tree::path;
 use rustc_hash::FxHashSet;
 
-use crate::links::{Binaries, TargetSet};
+use crate::error::Error;
+use crate::links::{self, Binaries, TargetSet};
 use crate::needs::{Linking, Order, Wants};
 use crate::snapshot::{Build, Snapshot};
 
@@ -48,13 +50,31 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn is_idle(&self, entry: &Entry) -> bool {
+    pub fn is_idle(&self, entry: &Entry) -> Result<bool, Error> {
         let Entry { consumer, library, .. } = *entry;
-        !self.wants.includes(self.build, consumer, library)
+        Ok(!self.wants.includes(self.build, consumer, library)
             && self.can_tell(entry)
             && !self.is_wanted_whole(consumer, library)
             && !self.orders_a_header(entry)
             && !self.supplies_usage(entry)
+            && !self.stands_for_a_list(entry)?)
+    }
+
+    /// Whether the library brings a needed one out of a computed list, such as all plugins, which the consumer had better not name.
+    fn stands_for_a_list(&self, &Entry { consumer, library, .. }: &Entry) -> Result<bool, Error> {
+        let is_needed =
+            |id| self.wants.includes(self.build, consumer, id) && !self.build.graph().links(consumer).contains(&id);
+        for link in self.build.model[library].interface_links.iter().filter(|link| link.target.is_some_and(is_needed)) {
+            let word = links::written(self.snapshot, self.build, library, link)?;
+            let is_foreign = |path: &str| {
+                path::file_name(path) == "CMakeLists.txt"
+                    && !path::is_within(&self.build.model[library].directory, path::parent(path))
+            };
+            if word.is_none_or(|word| is_foreign(&word.path)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn can_tell(&self, &Entry { consumer, library, link, .. }: &Entry) -> bool {

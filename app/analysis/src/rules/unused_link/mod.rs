@@ -42,6 +42,7 @@ These links are left alone:
 - an entry that a comment in its list explains;
 - a whole archive, and the links of an executable that exports its symbols to plugins or of a shared library with a
   list of exports;
+- a library that brings a needed one out of a computed list, such as all dialects or all plugins;
 - a library that is always shared and has C functions that nothing declares, since they are looked up at run time;
 - the links of a target whose `CMakeLists.txt` lists a source that no configuration compiles, or that includes generated
   code that cannot be foreseen.
@@ -113,7 +114,7 @@ fn judge<'a>(snapshot: &Snapshot, build: &'a Build, needs: &Needs, wants: &Wants
         Judge { snapshot, build, linking: needs.linking(build), wants, order: needs.order(build), binaries: &binaries };
     let mut verdicts = Verdicts { build, idle: Vec::new(), used: BTreeMap::new() };
     for entry in entries(build) {
-        if !judge.is_idle(&entry) {
+        if !judge.is_idle(&entry)? {
             verdicts.used.entry(&build.model[entry.library].name).or_default().push(entry);
         } else if let Some(word) = links::written(snapshot, build, entry.owner, entry.link)? {
             // A word in a shared helper also serves the targets of configurations that we have not seen.
