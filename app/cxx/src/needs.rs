@@ -128,8 +128,13 @@ impl<'a> Search<'a> {
         self.seen.clear();
         for (root, file) in self.roots(view) {
             let entity = table.entity(root);
-            // A template or macro is compiled only where it is used.
+            // A template, macro or inline function is compiled only where it is used.
             let is_dormant = entity.is(Flags::TEMPLATE)
+                || (entity.kind == Kind::Function
+                    && entity.is(Flags::INLINE)
+                    && !entity.is(Flags::KEPT)
+                    && entity.owner == Slot::NONE
+                    && table.class_of(root).is_none())
                 || (entity.kind == Kind::Macro && entity.is(Flags::DEFINED))
                 || (entity.kind == Kind::Expansion && !self.own.contains(file));
             if !is_dormant && table.graph.file(file).nature != Nature::Fragment {

@@ -204,16 +204,16 @@ impl Providers {
         let (mut out, mut definers, mut undefined, mut neighbours) =
             (Supplied::default(), Vec::new(), Vec::new(), Units::new());
         let is_header = table.graph.file(file).nature == Nature::Header;
-        let expanding = |id: EntityId, entity: &Entity| {
+        let expanding = |id: EntityId, word: Name, with_more: bool| {
             let mut units = Units::new();
             if table.class_of(id).is_none() {
-                expanders.of(entity.key, file).for_each(|source| merge(&mut units, &self.owners[source as usize]));
+                expanders.of(word, with_more, file).for_each(|source| merge(&mut units, &self.owners[source as usize]));
             }
             units
         };
         for (id, entity) in table.entities(file) {
-            if entity.kind == Kind::Expansion && is_header && pasting::pastes(table, entity.name) {
-                out.supplies.push((id, expanding(id, entity), false));
+            if entity.kind == Kind::Expansion && is_header && !entity.is(Flags::DEFINED) {
+                out.supplies.push((id, expanding(id, entity.key, entity.max_arguments > 1), false));
             }
             if !matches!(entity.kind, Kind::Function | Kind::Variable)
                 || entity.is(Flags::DEFINED | Flags::PURE | Flags::INTERNAL)
@@ -239,10 +239,13 @@ impl Providers {
                 merge(&mut neighbours, &units);
                 out.supplies.push((id, units, certain));
             } else if definitions.is_empty() {
-                let units = expanding(id, entity);
+                // A macro given nothing but a stem refers to a definition, rather than making one.
+                let (units, by_name) = (expanding(id, entity.key, true), expanding(id, entity.name, false));
                 if !units.is_empty() {
                     out.stems.push((entity.key, units.clone()));
                     out.supplies.push((id, units, true));
+                } else if !by_name.is_empty() {
+                    out.supplies.push((id, by_name, false));
                 } else if !entity.is(Flags::TEMPLATE) {
                     undefined.push(id);
                 }

@@ -189,3 +189,17 @@ fn passes_that_are_registered_as_a_nameless_group_keep_their_library() {
     assert_eq!(project.analyze(None, RULE).findings.len(), 1);
     is_kept(project.edit("middle.cpp", "return", "registerPasses(); return"));
 }
+
+#[test]
+fn a_link_that_orders_a_header_for_a_dependent_is_not_removed_and_others_are() {
+    let script = "add_custom_command(OUTPUT made.h COMMAND touch made.h)
+                  add_custom_target(made DEPENDS made.h)
+                  add_dependencies(extra made)
+                  add_library(spare base.cpp)
+                  target_link_libraries(extra PRIVATE spare)";
+    let project =
+        idle(script).with("--- app.h\n#include \"made.h\"").edit("app.cpp", "int main", "#include \"app.h\"\nint main");
+    let findings = project.analyze(None, RULE).findings;
+    let patched: Vec<_> = findings.iter().map(|finding| (&*finding.subject, finding.fix.is_some())).collect();
+    assert_eq!(patched, [("extra", false), ("spare", true)]);
+}

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cmedic_cmake::model::TargetId;
+use cmedic_cmake::model::{TargetId, TargetKind};
 
 use crate::effect::{Effect, LinkChange, Proposal};
 use crate::finding::Location;
 use crate::links::TargetSet;
+use crate::needs::Needs;
 use crate::snapshot::Snapshot;
 
 /// A batch that breaks this much is not told apart any better by looking at the rest.
@@ -40,7 +41,20 @@ fn of(snapshot: &Snapshot, proposals: &[&Proposal], harm: &Effect) -> Vec<usize>
     };
     let edits = |proposal: &Proposal, place: &Location| proposal.edits.iter().any(|edit| edit.path == place.path);
 
-    let signs: [&dyn Fn(&Proposal) -> bool; 5] = [
+    // A link that goes can also take away the wait for a target that generates a header.
+    let generator = build.zip(find(&harm.subject)).filter(|&(build, id)| build.model[id].kind == TargetKind::Utility);
+    let needs = generator.and_then(|_| Needs::of(snapshot).ok());
+    let before = |name: &str| -> TargetSet {
+        let known = build.zip(needs.as_deref()).zip(find(name)).filter(|((build, _), _)| build.is_sound());
+        known.into_iter().flat_map(|((build, needs), id)| needs.order(build).predecessors(id).chain([id])).collect()
+    };
+    let awaited = before(&harm.target);
+    let led_to_generator = |link: &LinkChange| {
+        find(&link.target).is_some_and(|id| awaited.contains(id))
+            && generator.is_some_and(|(_, id)| before(&link.library).contains(id))
+    };
+
+    let signs: [&dyn Fn(&Proposal) -> bool; 6] = [
         &|proposal| proposal.links.iter().any(|link| link.target == harm.target && link.library == harm.subject),
         &|proposal| proposal.links.iter().any(|link| link.target == harm.target && brings_subject(link)),
         &|proposal| {
@@ -49,6 +63,7 @@ fn of(snapshot: &Snapshot, proposals: &[&Proposal], harm: &Effect) -> Vec<usize>
                 .iter()
                 .any(|link| find(&link.target).is_some_and(|id| line.contains(id)) && brings_subject(link))
         },
+        &|proposal| proposal.links.iter().any(led_to_generator),
         &|proposal| edits(proposal, &harm.location),
         &|proposal| harm.places().any(|place| edits(proposal, place)),
     ];

@@ -160,7 +160,9 @@ impl Parser<'_> {
     fn expansion(&mut self, index: usize) -> usize {
         let stream = self.stream;
         let mut entity = self.begin(Kind::Expansion, stream.get(index).name, index);
-        entity.key = stream.get(index + 2).name;
+        if matches!(stream.kind(index + 3), Tok::Comma | Tok::CloseParen) {
+            entity.key = stream.get(index + 2).name;
+        }
         entity.max_arguments = stream.arguments(index + 1);
         let end = stream.skip(index + 1);
         self.walk(index..end);

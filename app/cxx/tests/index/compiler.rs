@@ -103,6 +103,8 @@ fn code_that_might_not_be_compiled_keeps_a_link_and_no_more() {
             ("void f() { assert(work()); }", Possibly),
             ("#ifdef __ELSEWHERE__\nvoid f() { work(); }\n#endif", Possibly),
             ("#ifdef TWICE\n#error twice\n#else\nvoid f() { work(); }\n#endif", Certainly),
+            ("inline bool unused() { return work(); }", Possibly),
+            ("inline bool used() { return work(); } void f() { used(); }", Certainly),
             ("int size = sizeof(work());", Possibly),
             ("template <class T> void f() { work(); }", Possibly),
             ("#define ON 1\n#if ON\nvoid f() { work(); }\n#endif", Certainly),
@@ -223,6 +225,10 @@ fn names_that_macros_declare_or_define() {
         "int getToyPluginInfo() { return 1; }",
         &[("#define LOAD(name) get##name##PluginInfo()\nint f() { return LOAD(Toy); }", Possibly)],
     );
+    for header in ["#define DECLARE(name) int name();\nDECLARE(work)", "int work();"] {
+        let library = "#define DEFINE(name) int name() { return 1; }\nDEFINE(work)";
+        check(header, library, &[("int f() { return work(); }", Possibly)]);
+    }
     // The two macros are unrelated, though one is given the middle of the other's name.
     check(
         "",

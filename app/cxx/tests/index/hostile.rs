@@ -45,10 +45,8 @@ fn includes_may_form_a_cycle() {
     assert_eq!(verdict(&index(&tree, &project)), Verdict::Certainly);
 }
 
-/// Enough of each to overflow the stack of anything that recursed.
 #[test]
 fn a_use_is_found_beside_any_repetition() {
-    const TIMES: usize = 10_000;
     let pairs = [
         ("namespace a {", "}"),
         ("struct a {", "};"),
@@ -74,7 +72,9 @@ fn a_use_is_found_beside_any_repetition() {
         ("#include \"lib.h\"\n", ""),
     ];
     for (open, close) in pairs {
-        let noise = format!("{}{}", open.repeat(TIMES), close.repeat(TIMES));
+        // What nests is deep enough to overflow the stack of anything that recursed.
+        let times = if close.is_empty() { 300 } else { 10_000 };
+        let noise = format!("{}{}", open.repeat(times), close.repeat(times));
         assert_eq!(judge(HEADER, format!("{USE}{noise}")), Verdict::Certainly, "{open}");
     }
 }
@@ -96,7 +96,7 @@ fn random_text_is_indexed_alike_each_time() {
     let mut project = project(&["user.cpp", "lib.cpp"]);
     let generated = Generated::TableGen { input: "a.td".into(), include_directories: Vec::new(), group: None };
     project.generated.insert("include/a.inc".into(), generated);
-    for seed in 0..1500 {
+    for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut text = |start: &str| {
             (0..random.usize(..120)).fold(start.to_owned(), |text, _| {

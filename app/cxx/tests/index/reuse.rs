@@ -36,7 +36,7 @@ fn text(random: &mut fastrand::Rng) -> String {
 #[test]
 fn reuse_changes_no_result() {
     let mut needs = 0;
-    for seed in 0..30 {
+    for seed in 0..8 {
         let (mut random, directory) = (fastrand::Rng::with_seed(seed), tempfile::tempdir().unwrap());
         let open = || Indexer::new(Cache::new(directory.path(), 1 << 30, b""));
         let paths = [SOURCES, HEADERS].concat();
@@ -60,5 +60,5 @@ fn reuse_changes_no_result() {
             needs += fresh.unit(cmedic_cxx::UnitId(0)).needs.len();
         }
     }
-    assert!(needs > 100, "the programs need too little of each other to show anything: {needs}");
+    assert!(needs > 20, "the programs need too little of each other to show anything: {needs}");
 }

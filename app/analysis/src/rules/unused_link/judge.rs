@@ -28,7 +28,7 @@ pub(super) fn entries(build: &Build) -> Vec<Entry<'_>> {
         while let Some((owner, list)) = lists.pop() {
             for (link, library) in list.iter().filter_map(|link| Some((link, link.target?))) {
                 match model[library].kind {
-                    _ if model[library].imported => {}
+                    _ if model[library].imported || library == consumer => {}
                     TargetKind::InterfaceLibrary => {
                         lists.extend(seen.insert(library).then(|| (library, &model[library].interface_links)))
                     }
