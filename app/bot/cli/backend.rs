@@ -6,9 +6,9 @@ use anyhow::Result;
 use cmedic_analysis::backends::{self, Backend, Item, PlaceKind, Status as Standing};
 use cmedic_analysis::words::count;
 
-use super::output::{self, printable};
+use super::output::printable;
 use super::progress::Progress;
-use super::{Status, print, project};
+use super::{Format, Status, project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,12 +26,6 @@ pub struct Args {
     project: project::Args,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(args: &Args) -> Result<Status> {
     let project = args.project.open(args.rev.as_deref(), args.base.is_some())?;
     let base = args.base.as_deref().map(|rev| project.other(rev)).transpose()?;
@@ -44,10 +38,7 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     }
     drop(progress);
-    match args.format {
-        Format::Text => print(|out| write(out, &backend, args.base.as_deref()))?,
-        Format::Json => print(|out| output::json(out, &backend))?,
-    }
+    args.format.print(&backend, |out| write(out, &backend, args.base.as_deref()))?;
     Ok(Status::Success)
 }
 

@@ -103,3 +103,23 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result
 fn remark(style: anstyle::Style, label: &str, message: &str) {
     eprintln!("{style}{label}{style:#}: {}", output::printable(message));
 }
+
+/// How a command that answers one question prints its answer.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Format {
+    fn print(
+        self,
+        answer: &impl serde::Serialize,
+        text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        match self {
+            Self::Text => print(text),
+            Self::Json => print(|out| output::json(out, answer)),
+        }
+    }
+}

@@ -8,9 +8,9 @@ use cmedic_analysis::trace::{self, Step, Trace};
 use cmedic_analysis::words;
 use cmedic_cmake::model::EventKind;
 
-use super::output::{self, printable};
+use super::output::printable;
 use super::progress::Progress;
-use super::{Status, print, project};
+use super::{Format, Status, project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,12 +27,6 @@ pub struct Args {
     project: project::Args,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 fn place(text: &str) -> Result<(PathBuf, u32), &'static str> {
     let parts = text.rsplit_once(':').and_then(|(file, line)| Some((file.into(), line.parse().ok()?)));
     parts.ok_or("expected FILE:LINE")
@@ -45,10 +39,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let progress = Progress::new("evaluating CMake");
     let trace = trace::follow(&project.analyzer, &project.tree, &project.overrides, &args.variable, at)?;
     drop(progress);
-    match args.format {
-        Format::Text => print(|out| write(out, &trace))?,
-        Format::Json => print(|out| output::json(out, &trace))?,
-    }
+    args.format.print(&trace, |out| write(out, &trace))?;
     Ok(Status::Success)
 }
 

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use cmedic_analysis::why::{self, Answer, Edge, Use};
 
-use super::output::{self, printable};
-use super::{Status, print, project};
+use super::output::printable;
+use super::{Format, Status, project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,19 +30,10 @@ pub struct Args {
     project: project::Args,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(args: &Args) -> Result<Status> {
     let snapshot = args.project.open(args.rev.as_deref(), false)?.snapshot()?;
     let answer = why::ask(snapshot, &args.target, &args.library)?;
-    match args.format {
-        Format::Text => print(|out| write(out, &answer))?,
-        Format::Json => print(|out| output::json(out, &answer))?,
-    }
+    args.format.print(&answer, |out| write(out, &answer))?;
     Ok(Status::Success)
 }
 
