@@ -22,6 +22,17 @@ struct Shared {
     directories: Mutex<FxHashMap<Oid, Weak<Directory>>>,
 }
 
+impl Tree {
+    /// Gives back the memory that reading many files of a commit has taken: libgit2's caches, and the mapped packs.
+    pub fn rest(&self) {
+        if let Node::Directory(root) = &self.root
+            && let Source::Git(repository, _) = &root.source
+        {
+            repository.0.idle.lock().clear();
+        }
+    }
+}
+
 impl Repository {
     /// Opens the repository at `path`, bare or not.
     pub fn open(path: &Path) -> Result<Self> {

@@ -16,7 +16,7 @@ pub fn removed_with(draft: &Draft, place: &Location) -> Result<Vec<LinkChange>, 
         for id in model.target_ids() {
             let target = &model[id];
             let is_near = model.path(build.declaration(id).span) == place.path;
-            for link in target.links.iter().chain(&target.interface_links).chain(&target.dependencies) {
+            for link in target.links.iter().chain(&target.interface_links).chain(&*target.dependencies) {
                 let is_candidate = (is_near || link.word.is_some_and(|word| word.start == place.start))
                     && link.name.to_ascii_lowercase().ends_with(&text);
                 if is_candidate && written(draft.snapshot, build, id, link)?.as_ref() == Some(place) {

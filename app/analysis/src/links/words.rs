@@ -11,7 +11,7 @@ use crate::snapshot::{Build, Snapshot};
 /// The entry by which `target` links `library`, directly or for its consumers.
 pub fn edge(build: &Build, target: TargetId, library: TargetId) -> Option<&Link> {
     let target = &build.model[target];
-    let lists = [&target.links, &target.interface_links, &target.dependencies, &target.objects];
+    let lists = [&target.links[..], &target.interface_links, &target.dependencies, &target.objects];
     lists.into_iter().flatten().find(|link| link.target == Some(library))
 }
 

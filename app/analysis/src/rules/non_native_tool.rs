@@ -65,7 +65,7 @@ fn default_commands(model: &Model) -> BTreeMap<CustomCommandId, TargetId> {
     let mut built: TargetSet = pending.iter().copied().collect();
     while let Some(id) = pending.pop() {
         let target = &model[id];
-        let edges = [&target.links, &target.interface_links, &target.dependencies, &target.objects];
+        let edges = [&target.links[..], &target.interface_links, &target.dependencies, &target.objects];
         let needed = edges.into_iter().flatten().filter_map(|link| link.target);
         let needed = needed.chain(target.commands.iter().flat_map(|&command| &model[command].targets).copied());
         pending.extend(needed.filter(|&id| built.insert(id)));

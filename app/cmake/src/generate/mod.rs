@@ -10,6 +10,7 @@ mod usage;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use options::Toolchain;
 pub use output::Output;
@@ -21,10 +22,18 @@ use crate::evaluator::Evaluator;
 use crate::failure::Flow;
 use crate::files::Written;
 use crate::genex::Context;
-use crate::language::Site;
 use crate::language::names::{self, Name};
+use crate::language::{FrameKind, Site};
 use crate::model::{self, Assumption, ConfiguredFile, Model, Problem, ProblemKind, TargetId, TargetKind, Text};
 use crate::text::{Value, list, path};
+
+/// A list of dependencies, as written and as resolved.
+struct Dependencies {
+    /// The directory, and the places of the command and the calls that led to it.
+    key: (usize, Vec<crate::text::Origin>),
+    text: Value,
+    links: Arc<[model::Link]>,
+}
 
 pub struct Generator<'a> {
     pub state: &'a mut Evaluator,
@@ -38,8 +47,7 @@ pub struct Generator<'a> {
     /// Each imported target and alias that only some directories see, since a link may be made from any of them.
     local_targets: FxHashMap<Value, usize>,
     flag_words: FxHashMap<Value, Rc<[Text]>>,
-    /// The directory, text and meaning of the last list of dependencies.
-    last_dependencies: Option<(usize, Value, Vec<model::Link>)>,
+    last_dependencies: Option<Dependencies>,
     out: Output,
 }
 
@@ -120,7 +128,7 @@ impl Generator<'_> {
             declaration: declaration.map(|word| self.out.word(state, word)).collect(),
             links: Vec::new(),
             interface_links: Vec::new(),
-            dependencies: Vec::new(),
+            dependencies: Arc::default(),
             objects: Vec::new(),
             sources: Vec::new(),
             commands: Vec::new(),
@@ -161,25 +169,31 @@ impl Generator<'_> {
         Ok(self.edges(id, property, Some(id))?.iter().map(|edge| self.link(edge)).collect())
     }
 
-    /// A loop may give thousands of targets one long list of dependencies, which is then resolved once.
-    fn dependencies(&mut self, id: usize) -> Flow<Vec<model::Link>> {
+    /// A loop may give thousands of targets one long list of dependencies, which they then share.
+    fn dependencies(&mut self, id: usize) -> Flow<Arc<[model::Link]>> {
         const PROPERTY: Name = names::MANUALLY_ADDED_DEPENDENCIES;
         let written = &self.state.project.targets[id];
         let mut sites = written.edges.iter().filter(|edge| edge.0 == PROPERTY).map(|edge| edge.2);
         let (Some(text), Some(site), None) = (written.properties.get(PROPERTY).cloned(), sites.next(), sites.next())
         else {
-            return self.links(id, PROPERTY);
+            return Ok(self.links(id, PROPERTY)?.into());
         };
-        let directory = written.directory;
-        if let Some((_, _, links)) =
-            self.last_dependencies.as_ref().filter(|last| last.0 == directory && last.1.is_identical(&text))
+        let outwards = |site: &Site| {
+            let frame = self.state.frames[site.frame as usize];
+            (!matches!(frame.kind, FrameKind::Directory(_))).then_some(frame.site)
+        };
+        let stack: Vec<_> = std::iter::successors(Some(site), outwards).map(|site| site.place).collect();
+        let key = (written.directory, stack);
+        if let Some(last) =
+            self.last_dependencies.as_ref().filter(|last| last.key == key && last.text.is_identical(&text))
         {
-            let call = self.out.call(self.state, site);
-            crate::limits::hold(size_of_val(&links[..]));
-            return Ok(links.iter().map(|link| model::Link { call, ..link.clone() }).collect());
+            // Rules go through each target's list, and a model from the cache has each on its own.
+            crate::limits::hold(size_of_val(&*last.links));
+            return Ok(last.links.clone());
         }
-        let links = self.links(id, PROPERTY)?;
-        self.last_dependencies = (!crate::genex::is_present(&text)).then(|| (directory, text, links.clone()));
+        let links: Arc<[model::Link]> = self.links(id, PROPERTY)?.into();
+        self.last_dependencies =
+            (!crate::genex::is_present(&text)).then(|| Dependencies { key, text, links: links.clone() });
         Ok(links)
     }
 

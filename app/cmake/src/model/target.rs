@@ -1,6 +1,7 @@
 //! Targets, the edges between them, and the commands that generate files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,7 @@ pub struct Target {
     /// What a consumer must link, which includes a static library's private links.
     pub interface_links: Vec<Link>,
     /// What `add_dependencies` gave it.
-    pub dependencies: Vec<Link>,
+    pub dependencies: Arc<[Link]>,
     /// The object libraries in its sources, as `$<TARGET_OBJECTS:...>`. A linked object library is in `links`.
     pub objects: Vec<Link>,
     /// Its own, then the interface sources of what it links.
