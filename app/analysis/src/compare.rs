@@ -43,6 +43,16 @@ pub(crate) fn new_effects(
     Ok(new)
 }
 
+/// The `effects` that `other` is not known to have, even if that is only because it was cut short.
+pub(crate) fn absent_from(rule: &Rule, effects: &[Effect], other: &mut Survey) -> Result<Vec<Effect>, Error> {
+    if effects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let theirs = other.check(rule)?;
+    let theirs: FxHashSet<Key> = theirs.effects.iter().flat_map(Effect::keys).collect();
+    Ok(effects.iter().filter_map(|effect| narrowed(effect, |key| !theirs.contains(key))).collect())
+}
+
 /// The causes of `before` of which `after` has no effect left, where it was fully evaluated in all their configurations.
 pub(crate) fn fixed_effects(rule: &Rule, before: &mut Survey, after: &mut Survey) -> Result<Vec<Effect>, Error> {
     let (old, new) = (before.check(rule)?, after.check(rule)?);

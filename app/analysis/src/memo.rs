@@ -12,6 +12,10 @@ use crate::error::Error;
 pub struct Memo(Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>);
 
 impl Memo {
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     /// The value of type `T`, made on first use.
     ///
     /// No lock is held while `make` runs, so it may use rayon. Threads that ask at once each make the value, so ask

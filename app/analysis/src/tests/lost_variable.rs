@@ -265,7 +265,11 @@ fn removing_an_export_is_blamed_for_the_failure_elsewhere() {
 #[test]
 fn a_second_export_need_not_reach_those_that_the_first_serves() {
     let second = tools()
-        .edit("kit/CMakeLists.txt", "generate(KIT", "generate(KIT first)\nadd_subdirectory(more)\ngenerate(KIT")
+        .edit(
+            "kit/CMakeLists.txt",
+            "generate(KIT",
+            "add_subdirectory(more)\nmessage(STATUS ${KIT_GEN_EXE})\ngenerate(KIT",
+        )
         .edit("kit/CMakeLists.txt", "set(KIT_GEN_EXE \"${KIT_GEN_EXE}\" CACHE INTERNAL \"\")\n", "")
         .with("--- user/CMakeLists.txt\n--- kit/more/CMakeLists.txt\nadd_subdirectory(gen)")
         .with("--- kit/more/gen/CMakeLists.txt\nadd_generator(other-gen KIT)");

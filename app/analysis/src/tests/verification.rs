@@ -124,3 +124,19 @@ fn restoring_the_scripts_is_no_proof_if_a_source_changed_too() {
     let has_fix = |head: &Fixture| head.analyze(Some(&project()), &["link-cycle"]).findings[0].fix.is_some();
     assert!(has_fix(&head) && !has_fix(&head.edit("llvm/lib/Parser.cpp", "return 0;", "return llvm::optimize();")));
 }
+
+#[test]
+fn a_patch_that_lets_a_stopped_build_go_on_answers_for_what_it_then_does() {
+    // Handing the value up gets past the failure, and makes the cross build run the target's own tool.
+    let base = super::tools().with("--- user/CMakeLists.txt\ninclude(Pick.cmake)\ngenerate(USER tables)");
+    let base = base.with("--- user/Pick.cmake\nset(USER_GEN_EXE cat)");
+    let broken = base.with("--- user/Pick.cmake\nfunction(pick)\nset(USER_GEN_EXE cat)\nendfunction()\npick()");
+    let wrong = broken.edit("user/Pick.cmake", "cat)", "${tool})").edit(
+        "CMakeLists.txt",
+        "include(",
+        "set(tool kit-gen)\ninclude(",
+    );
+    let has_fix = |head: &Fixture| head.analyze(Some(&base), &["lost-variable"]).findings.remove(0).fix.is_some();
+    assert!(has_fix(&broken));
+    assert!(!has_fix(&wrong));
+}

@@ -125,10 +125,12 @@ impl Observed {
     ) -> Result<(), Error> {
         patched.check_all(rules)?;
         for rule in rules {
-            let mut new = compare::new_effects(rule, &patched.check(rule)?.effects, head, changed)?;
-            if let Some(base) = base.as_deref_mut() {
-                new = compare::new_effects(rule, &new, base, changed)?;
-            }
+            let effects = &patched.check(rule)?.effects;
+            let new = match base.as_deref_mut() {
+                // Where the head stops early it cannot say what is old, but the base may.
+                Some(base) => compare::new_effects(rule, &compare::absent_from(rule, effects, head)?, base, changed)?,
+                None => compare::new_effects(rule, effects, head, changed)?,
+            };
             self.harm.extend(new.into_iter().filter(|effect| !effect.is_tentative));
         }
         for (before, after) in head.outcomes()?.iter().zip(patched.outcomes()?.iter()) {

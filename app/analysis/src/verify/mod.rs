@@ -66,6 +66,10 @@ impl Trial<'_> {
         let snapshot = self.head.files().clone();
         let targets = snapshot.builds.iter().map(|build| build.model.targets.len()).sum::<usize>();
         let is_hasty = self.effort == Effort::Glance && targets > LARGE_BUILD;
+        if is_hasty {
+            // The experiment builds its own, and two at once would be the peak of memory.
+            snapshot.memo.clear();
+        }
         let mut laboratory = Laboratory::new(self.head, self.base, self.changed);
         let mut complete = true;
         for left in (0..self.effort.experiments()).rev() {

@@ -53,8 +53,8 @@ fn judge(lost: Lost, loss: &Loss) -> Result<Option<Fault>, Error> {
     Ok(if common == value.scope {
         (value.by == read.scope && is_own_doing).then_some(Fault::ReadBack)
     } else if lost.is_exported() || (value.how == How::Raised && !used && story.is_directory(value.scope)) {
-        // A helper that still has an earlier export is content with it.
-        let is_served = loss.instead.is_some() && read.found_at_times;
+        // A reader that has an earlier export, or a helper that has any value, is content with it.
+        let is_served = loss.instead.as_ref().is_some_and(|it| it.how == How::Raised || read.found_at_times);
         (variable.directories <= EXPORTED_BY && !is_served).then_some(Fault::OutOfReach)
     } else if is_local(value.scope) && is_local(read.scope) {
         let is_wasted = !used && value.how != How::Raised;
