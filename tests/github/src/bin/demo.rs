@@ -18,10 +18,12 @@ pub async fn run(stage: &Stage, once: bool) -> Result<()> {
     ];
     let episodes = match stage.is_miniature {
         true => past::of_the_miniature(),
+        // The first change adds a file, which the end of an episode would not take away.
         false => stories
             .iter()
             .zip(&edits)
-            .zip([-90..-70, -70..-40, -40..-10])
+            .skip(1)
+            .zip([-90..-40, -60..-10])
             .map(|(((_, title), edits), days)| Episode::new(title, edits.clone(), days))
             .collect(),
     };
