@@ -38,7 +38,12 @@ impl Fixture {
     pub fn edit(&self, path: &str, old: &str, new: &str) -> Self {
         let text = self.text(path);
         assert_eq!(text.matches(old).count(), 1, "`{old}` must occur once in {path}");
-        Self(self.0.with_edits([(path, Some(text.replace(old, new)))]).unwrap())
+        self.put(path, text.replace(old, new))
+    }
+
+    /// The project with one file added or replaced, byte for byte.
+    pub fn put(&self, path: &str, contents: impl AsRef<[u8]>) -> Self {
+        Self(self.0.with_edits([(path, Some(contents))]).unwrap())
     }
 
     pub fn text(&self, path: &str) -> String {

@@ -1,0 +1,3 @@
+mod checklist;
+mod fixture;
+mod rule;
