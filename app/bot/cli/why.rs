@@ -12,6 +12,7 @@ use super::{Format, Status, project};
 const EXAMPLES: &str = "\
 Examples:
   cmedic why opt LLVMSupport
+  cmedic why opt m
   cmedic why mlir-opt MLIRIR --config dylib";
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ Examples:
 pub struct Args {
     /// The executable or library whose link line is in question
     target: String,
-    /// One of the tree's libraries
+    /// One of the tree's libraries, or one of the system's, such as `m` or `ZLIB::ZLIB`
     library: String,
     /// Read this commit, and not the files on disk
     #[arg(long)]
@@ -50,7 +51,7 @@ fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
     if !answer.unknown.is_empty() {
         writeln!(out, "Not known in {}: see `cmedic check`.\n", printable(&answer.unknown.join(", ")))?;
     }
-    if answer.uses.iter().all(|used| used.target != answer.target) {
+    if !answer.external && answer.uses.iter().all(|used| used.target != answer.target) {
         writeln!(out, "No source of `{target}` was seen to use `{library}`.")?;
     }
     for Use { target, place } in &answer.uses {

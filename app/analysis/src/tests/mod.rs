@@ -20,6 +20,7 @@ mod undefined_variable;
 mod unknown_target;
 mod unused_link;
 mod verification;
+mod why;
 
 use crate::testing::Fixture;
 
