@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use crate::analyzer::Analyzer;
 use crate::causes::{self, Authorship, Cause};
 use crate::config::{ConfigFile, Configuration, Overrides, Policy};
-use crate::effect::Effect;
 use crate::error::Error;
 use crate::finding::{Finding, Fix, Severity};
 use crate::landing::Landing;
@@ -137,12 +136,10 @@ impl<'a> Analysis<'a> {
     fn causes(&mut self) -> Result<Vec<Cause>, Error> {
         let mut causes = Vec::new();
         for rule in self.running() {
-            let checked = self.after.check(rule)?;
             let effects = match &mut self.before {
-                Some(before) => compare::new_effects(rule, &checked.effects, before, &self.landing.changed)?,
-                None => checked.effects.iter().filter(|effect| !effect.only_if_new).cloned().collect(),
+                Some(before) => compare::news(rule, before, &mut self.after, &self.landing.changed)?,
+                None => self.after.check(rule)?.effects.iter().filter(|it| !it.is_tentative).cloned().collect(),
             };
-            let effects = self.confirmed(rule, effects)?;
             causes.extend(causes::group(rule, self.severity(rule), effects, &mut |at| self.landing.authorship(at))?);
         }
         let mut causes = self.shown(causes);
@@ -152,21 +149,6 @@ impl<'a> Analysis<'a> {
             allow::check_spelling(&snapshot, &cause.lead.location)?;
         }
         Ok(causes)
-    }
-
-    /// Without the tentative effects that the base does not bear out.
-    fn confirmed(&mut self, rule: &Rule, effects: Vec<Effect>) -> Result<Vec<Effect>, Error> {
-        let mut kept = Vec::with_capacity(effects.len());
-        for mut effect in effects {
-            let is_confirmed = match self.before.as_mut().zip(rule.confirm) {
-                Some((before, confirm)) => {
-                    confirm(&before.snapshot(rule.family), &self.after.snapshot(rule.family), &mut effect)?
-                }
-                None => false,
-            };
-            kept.extend((is_confirmed || !effect.is_tentative).then_some(effect));
-        }
-        Ok(kept)
     }
 
     fn findings(&mut self, causes: &[Cause]) -> Result<Vec<Finding>, Error> {

@@ -70,12 +70,6 @@ pub fn end_of_statement<'a>(text: &[&'a Call], call: &Call) -> Option<&'a Call> 
     })
 }
 
-/// Where a new line goes to follow a command: after any comment beside it, and before the line ending.
-pub fn end_of_line(source: &Source, call: &Call) -> usize {
-    let line = source.line_around(call.span.end - 1);
-    line.start + source.text()[line].trim_ascii_end().len()
-}
-
 pub fn span(block: &[Call]) -> Range<usize> {
     block.first().map_or(0, |call| call.span.start)..block.last().map_or(0, |call| call.span.end)
 }

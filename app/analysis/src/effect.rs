@@ -30,12 +30,10 @@ pub struct Effect {
     pub help: String,
     pub related: Vec<(Location, String)>,
     pub chains: Vec<Chain>,
-    /// One tree cannot show whether it is a fault. It is reported only if it is new and its rule confirms it.
+    /// A check of a whole tree does not report it, and only a change that brings it in hears of it.
     pub is_tentative: bool,
     /// The most that this effect deserves, whatever its rule's severity.
     pub at_most: Option<Severity>,
-    /// Only a change that brings it in hears of it, and not a check of the whole tree.
-    pub only_if_new: bool,
     /// A finding that explains this one away takes on its severity, up to this. `None` passes nothing on.
     pub passes_on: Option<Severity>,
     /// The findings of later rules that are only symptoms of this. One at the same location always is.

@@ -66,6 +66,17 @@ impl Source {
         self.line(self.line_of(offset))
     }
 
+    /// Where the text of a byte's line ends: after any comment, and before trailing space and the line ending.
+    pub fn end_of_line(&self, offset: usize) -> usize {
+        let line = self.line_around(offset);
+        line.start + self.text[line].trim_ascii_end().len()
+    }
+
+    /// Where `name` stands and is not part of a longer name.
+    pub fn mentions<'a>(&'a self, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+        whole_words(&self.text, name)
+    }
+
     /// What stands before a byte on its line, apart from a byte-order mark.
     fn before(&self, offset: usize) -> &[u8] {
         let before = self.text.get(self.line_around(offset).start..offset).unwrap_or_default();
@@ -161,6 +172,12 @@ impl Call {
         }
         keywords
     }
+}
+
+/// Where `name` stands in `text` and is not part of a longer name.
+pub fn whole_words<'a>(text: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let continues = |at: usize| text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    text.find_iter(name).filter(move |&at| !continues(at.wrapping_sub(1)) && !continues(at + name.len()))
 }
 
 pub fn is_visibility(word: &str) -> bool {

@@ -2,10 +2,14 @@
 
 /// "`a`", "`a` and `b`", "`a`, `b` and `c`".
 pub fn quoted_list(names: &[impl AsRef<str>]) -> String {
-    let quoted: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
-    match quoted.split_last() {
+    list(&Vec::from_iter(names.iter().map(|name| format!("`{}`", name.as_ref()))))
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list(items: &[String]) -> String {
+    match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => quoted.concat(),
+        _ => items.concat(),
     }
 }
 

@@ -216,8 +216,7 @@ fn add_call(source: &Source, beside: &Call, after: bool, command: &str, leading:
     }
     let (indent, leading) = (source.indentation(beside.span.start), leading.join(" "));
     if after {
-        let line = source.line_around(beside.span.end);
-        let end = line.start + source.text()[line].trim_end().len();
+        let end = source.end_of_line(beside.span.end - 1);
         vec![(end..end, format!("\n{indent}{command}({leading} {word})"))]
     } else {
         let start = beside.span.start;

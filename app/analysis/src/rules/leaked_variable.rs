@@ -117,7 +117,7 @@ fn inward(story: Story, leak: &Leak) -> Result<Option<Effect>, Error> {
 
 fn clearing(source: &Source, function: &[Call], variable: &str) -> Proposal {
     let first = function.get(1).map_or(0, |call| call.span.start);
-    let end = blocks::end_of_line(source, &function[0]);
+    let end = source.end_of_line(function[0].span.end - 1);
     let edit = Edit::splice(source.path(), end..end, format!("\n{}set({variable})", source.indentation(first)));
     Proposal { title: format!("clear `{variable}` first"), edits: vec![edit], ..Proposal::default() }
 }

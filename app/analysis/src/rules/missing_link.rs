@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cmedic_cmake::model::{TargetId, TargetKind};
+use cmedic_cmake::model::{TargetId, TargetKind, Text};
 use cmedic_cxx::Need;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,6 +14,7 @@ use crate::finding::Severity;
 use crate::links::{self, Binaries, Draft, TargetSet};
 use crate::needs::{self, Linking, Needs};
 use crate::snapshot::{Build, Snapshot};
+use crate::words;
 
 pub static RULE: Rule = Rule {
     id: "missing-link",
@@ -144,21 +145,23 @@ impl<'a> Search<'a> {
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let needs = Needs::of(snapshot)?;
-    let mut effects = snapshot.each_sound_build(|build| {
+    let lacks = snapshot.each_sound_build(|build| {
         let (model, binaries) = (&build.model, Binaries::of(build)?);
         let search = Search { build, linking: needs.linking(build), binaries: &binaries };
         let lacks = search.lacks();
         let mut effects = Vec::new();
         for (&(target, library), lack) in &lacks {
             let root = search.root(&lacks, target, library);
-            effects.push(Effect {
+            let effect = Effect {
                 cause: format!("{}\n{}", model[root].name, model[library].name),
                 rank: u32::from(root != target),
                 ..effect(snapshot, &needs, build, target, library, lack)?
-            });
+            };
+            effects.push((effect, lack.fails.map(|binary| (model[binary].name.clone(), model[binary].kind))));
         }
         Ok(effects)
     })?;
+    let mut effects = with_outcomes(lacks);
     // A target that needs a link of its own in one build is not put down to another target in the rest.
     let own = effects.iter().filter(|effect| effect.rank == 0);
     let own: FxHashMap<_, _> =
@@ -171,6 +174,36 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     Ok(effects)
 }
 
+/// Ends each message with what fails for want of that link, in all the configurations where something does.
+fn with_outcomes(lacks: Vec<(Effect, Option<(Text, TargetKind)>)>) -> Vec<Effect> {
+    let key = |effect: &Effect| (effect.target.clone(), effect.subject.clone());
+    let mut failures: FxHashMap<_, BTreeMap<(Text, &str), Vec<String>>> = FxHashMap::default();
+    for (effect, (binary, kind)) in lacks.iter().filter_map(|(effect, fails)| Some((effect, fails.clone()?))) {
+        let step = if kind == TargetKind::ModuleLibrary { "link or load" } else { "link" };
+        failures
+            .entry(key(effect))
+            .or_default()
+            .entry((binary, step))
+            .or_default()
+            .extend(effect.configurations.clone());
+    }
+    let complete = |(effect, _): (Effect, _)| {
+        let outcome = match failures.get(&key(&effect)) {
+            Some(all) => {
+                let clauses = all.iter().map(|((binary, step), names)| {
+                    let who =
+                        if all.len() == 1 && **binary == effect.target { "it".into() } else { format!("`{binary}`") };
+                    format!("{who} will fail to {step} in {}", words::list(names))
+                });
+                Vec::from_iter(clauses).join(", and ")
+            }
+            None => "only the programs that load it make up for that, which Windows and macOS do not allow".to_owned(),
+        };
+        Effect { message: format!("{}: {outcome}", effect.message), ..effect }
+    };
+    lacks.into_iter().map(complete).collect()
+}
+
 fn effect(
     snapshot: &Snapshot,
     needs: &Needs,
@@ -180,18 +213,7 @@ fn effect(
     lack: &Lack,
 ) -> Result<Effect, Error> {
     let (name, subject) = (&*build.model[target].name, &*build.model[library].name);
-    let outcome = match lack.fails {
-        None => "only the programs that load it make up for that, which Windows and macOS do not allow".to_owned(),
-        Some(binary) if binary != target => {
-            format!("`{}` will fail to link in {}", build.model[binary].name, build.name())
-        }
-        Some(_) if build.model[target].kind == TargetKind::ModuleLibrary => {
-            format!("it will fail to link or load in {}", build.name())
-        }
-        Some(_) => format!("it will fail to link in {}", build.name()),
-    };
-    let message =
-        format!("`{name}` uses {} but does not link `{subject}`: {outcome}", needs.symbol(snapshot, lack.need)?);
+    let message = format!("`{name}` uses {} but does not link `{subject}`", needs.symbol(snapshot, lack.need)?);
     let used = needs.tell(snapshot, lack.need)?;
     let location = snapshot.locate(&build.model, build.declaration(target).span)?;
     let is_in_tree = !used.location.path.starts_with('/');

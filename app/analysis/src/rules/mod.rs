@@ -17,6 +17,7 @@ mod unknown_target;
 mod unused_link;
 
 use crate::causes::Cause;
+use crate::compare::Past;
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
 use crate::finding::Severity;
@@ -44,10 +45,6 @@ pub static ALL: &[&Rule] = &[
     &passthrough_attribute::RULE,
 ];
 
-/// Given the base and the head, says whether they bear out a new effect, and adds what they show to it. A
-/// [tentative](Effect::is_tentative) effect is reported only then.
-type Confirm = fn(&Snapshot, &Snapshot, &mut Effect) -> Result<bool, Error>;
-
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
@@ -63,7 +60,8 @@ pub struct Rule {
     pub(crate) consults: &'static [&'static str],
     /// Must give the same effects in the same order for the same input.
     pub(crate) check: fn(&Snapshot) -> Result<Vec<Effect>, Error>,
-    pub(crate) confirm: Option<Confirm>,
+    /// Given the base and the head, says whether to report an effect that is new, and adds what they show to it.
+    pub(crate) confirm: fn(&mut Past, &Snapshot, &mut Effect) -> Result<bool, Error>,
     /// Adds to the effect that speaks for a reported finding what is too costly to work out for every effect.
     pub(crate) describe: fn(&Snapshot, &mut Effect) -> Result<(), Error>,
     /// Alternative patches, best first. The first that verifies is offered.
@@ -91,7 +89,7 @@ impl Rule {
         reads: |_| true,
         consults: &[],
         check: |_| Ok(Vec::new()),
-        confirm: None,
+        confirm: |_, _, _| Ok(true),
         describe: |_, _| Ok(()),
         fix: prepared,
     };

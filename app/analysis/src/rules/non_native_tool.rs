@@ -7,7 +7,6 @@ use cmedic_cmake::model::{CustomCommand, CustomCommandId, Link, TargetId, Target
 use cmedic_tree::path;
 
 use super::Rule;
-use crate::blocks;
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
 use crate::finding::Location;
@@ -139,7 +138,7 @@ impl<'a> Native<'a> {
             let written = &source.text()[word.bytes()];
             let again = call.words.windows(2).filter(|it| it[0].text == "COMMAND" && it[1].text.as_bytes() == written);
             edits = again.map(|it| Edit::splice(path, it[1].span.clone(), reference(self.file))).chain(edits).collect();
-            let (start, end) = (call.span.start, blocks::end_of_line(source, call));
+            let (start, end) = (call.span.start, source.end_of_line(call.span.end - 1));
             match &call.words[..] {
                 // A build event has no `DEPENDS`.
                 [form, owner, ..] if form.text == "TARGET" => edits.extend(self.target.map(|target| {

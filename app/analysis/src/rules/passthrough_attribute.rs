@@ -153,7 +153,7 @@ fn uncontained(snapshot: &Snapshot, source: &Source, list: &List) -> Effect {
             config::PATH
         ),
         at_most: Some(Severity::Note),
-        only_if_new: snapshot.policy.passthrough.allow.is_empty(),
+        is_tentative: snapshot.policy.passthrough.allow.is_empty(),
         ..Effect::default()
     }
 }

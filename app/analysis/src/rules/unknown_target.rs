@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::Rule;
 use crate::causes::Cause;
+use crate::compare::Past;
 use crate::effect::{About, Effect, LinkAction, LinkChange, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
@@ -16,6 +17,7 @@ use crate::links::{self, Draft};
 use crate::patch::Edit;
 use crate::snapshot::{Build, Snapshot};
 use crate::source::{Call, Source, is_cmake_file};
+use crate::story::is_old;
 use crate::{guards, spelling};
 
 pub static RULE: Rule = Rule {
@@ -41,7 +43,7 @@ letter. The finding gives the likely spelling, which is also the patch, or the c
 "#,
     reads: is_cmake_file,
     check,
-    confirm: Some(recall),
+    confirm: recall,
     describe,
     fix,
     ..Rule::DEFAULT
@@ -216,7 +218,12 @@ fn respelling(snapshot: &Snapshot, place: &Location, name: &str, likely: &str) -
 }
 
 /// A name that was a target in the base is no slip, however like another it is: the change removed or renamed it.
-fn recall(base: &Snapshot, head: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+fn recall(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    let is_dropped = past.gains(head, &effect.subject, is_cmake_file)?.iter().any(|&gain| gain < 0);
+    if !is_dropped && !is_old(past.files(), head, &effect.location)? {
+        return Ok(true);
+    }
+    let base = past.builds();
     let (name, configuration) = (&effect.subject, effect.configurations.first().map_or("", String::as_str));
     let Some((old, new)) = base.build(configuration).zip(head.build(configuration)) else { return Ok(true) };
     let Some(gone) = old.model.find(name).map(|id| &old.model[id]) else { return Ok(true) };

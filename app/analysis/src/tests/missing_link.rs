@@ -44,14 +44,14 @@ fn a_change_to_cxx_alone_needs_a_link_through_a_header() {
         &base,
         RULE,
         expect![[r#"
-        error[missing-link] middle.cpp:2 (static, shared)
-          `middle` uses `extra` but does not link `extra`: `app` will fail to link in static
-          CMakeLists.txt:8: `middle` is declared here
-          unsafe fix: link `extra`
-            CMakeLists.txt
-            -target_link_libraries(middle PRIVATE base)
-            +target_link_libraries(middle PRIVATE base extra)
-    "#]],
+            error[missing-link] middle.cpp:2 (static, shared)
+              `middle` uses `extra` but does not link `extra`: `app` will fail to link in static, and `middle` will fail to link in shared
+              CMakeLists.txt:8: `middle` is declared here
+              unsafe fix: link `extra`
+                CMakeLists.txt
+                -target_link_libraries(middle PRIVATE base)
+                +target_link_libraries(middle PRIVATE base extra)
+        "#]],
     );
     mends(&broken, &patched, "static");
     mends(&broken, &patched, "shared");
@@ -148,14 +148,14 @@ fn a_setting_decides_which_branch_is_compiled() {
     with(1).check(
         RULE,
         expect![[r#"
-        error[missing-link] CMakeLists.txt:8 (static, shared)
-          `middle` uses `extra` but does not link `extra`: `app` will fail to link in static
-          middle.cpp:3: uses `extra`
-          unsafe fix: link `extra`
-            CMakeLists.txt
-            -target_link_libraries(middle PRIVATE base)
-            +target_link_libraries(middle PRIVATE base extra)
-    "#]],
+            error[missing-link] CMakeLists.txt:8 (static, shared)
+              `middle` uses `extra` but does not link `extra`: `app` will fail to link in static, and `middle` will fail to link in shared
+              middle.cpp:3: uses `extra`
+              unsafe fix: link `extra`
+                CMakeLists.txt
+                -target_link_libraries(middle PRIVATE base)
+                +target_link_libraries(middle PRIVATE base extra)
+        "#]],
     );
 }
 

@@ -203,3 +203,47 @@ fn a_link_that_orders_a_header_for_a_dependent_is_not_removed_and_others_are() {
     let patched: Vec<_> = findings.iter().map(|finding| (&*finding.subject, finding.fix.is_some())).collect();
     assert_eq!(patched, [("extra", false), ("spare", true)]);
 }
+
+#[test]
+fn a_link_is_not_blamed_for_a_definition_that_is_deleted() {
+    let base = idle("").edit("middle.cpp", "base()", "base() + extra()");
+    let deleted = base.edit("extra.cpp", "int extra()", "int other()");
+    deleted.check_change(&base, RULE, expect![""]);
+
+    let moved = deleted.edit("base.cpp", "int base()", "int extra() { return 0; }\nint base()");
+    let uncalled = deleted.edit("middle.cpp", " + extra()", "");
+    for head in [moved, uncalled] {
+        assert_eq!(head.analyze(Some(&base), RULE).findings[0].subject, "extra");
+    }
+}
+
+#[test]
+fn a_finding_follows_a_target_that_is_renamed() {
+    let base = idle("");
+    let renamed = |project: &Fixture, old: &str, new: &str| {
+        let script =
+            project.text("CMakeLists.txt").replace(old, new).replace(&format!("{new}.cpp"), &format!("{old}.cpp"));
+        project.put("CMakeLists.txt", script)
+    };
+    let head = renamed(&renamed(&base, "middle", "centre"), "extra", "spare");
+    head.check_change(&base, RULE, expect![""]);
+    head.edit("CMakeLists.txt", "base spare", "base").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        fixed[unused-link] CMakeLists.txt:10
+    "#]],
+    );
+    head.edit("CMakeLists.txt", "PRIVATE centre", "PRIVATE centre spare").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        note[unused-link] CMakeLists.txt:11 (static, shared)
+          `app` links `spare`, but uses nothing of it
+          unsafe fix: remove `spare`
+            CMakeLists.txt
+            -target_link_libraries(app PRIVATE centre spare)
+            +target_link_libraries(app PRIVATE centre)
+    "#]],
+    );
+}

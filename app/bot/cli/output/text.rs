@@ -74,7 +74,7 @@ impl Page<'_> {
         let read = || Source::new(&place.path, self.head.read(&place.path).ok().flatten().unwrap_or_default());
         let source = self.sources.entry(place.path.clone()).or_insert_with(read);
         let (line, bytes) = (source.line(place.line), place.bytes());
-        let end = line.start + source.text()[line.clone()].trim_ascii_end().len();
+        let end = source.end_of_line(line.start);
         let part = |range| Some(String::from_utf8_lossy(source.text().get(range)?).replace('\u{feff}', ""));
         let (before, marked) = (part(line.start..bytes.start)?, part(bytes.start..bytes.end.min(end))?);
         let span = before.len()..before.len() + marked.len();

@@ -129,7 +129,7 @@ fn edits(lost: Lost, how: &str) -> Result<Vec<Edit>, Error> {
         None => source.call_at(offset),
     };
     let added = after.map(|after| {
-        let end = blocks::end_of_line(&source, after);
+        let end = source.end_of_line(after.span.end - 1);
         Edit::splice(
             source.path(),
             end..end,

@@ -6,6 +6,7 @@ use cmedic_tree::path;
 
 use super::{Lost, fix};
 use crate::blocks;
+use crate::compare::Past;
 use crate::effect::{About, Effect, Symptom};
 use crate::error::Error;
 use crate::finding::Severity;
@@ -75,7 +76,11 @@ fn judge(lost: Lost, loss: &Loss) -> Result<Option<Fault>, Error> {
 }
 
 /// A read of a namesake is a fault if the change wrote it, or took away the `set` that used to feed it.
-pub(super) fn confirm(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+pub(super) fn confirm(past: &mut Past, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    if !effect.is_tentative {
+        return Ok(true);
+    }
+    let before = past.files();
     let outwards = std::iter::successors(Some(path::parent(&effect.location.path)), |it| {
         (!it.is_empty()).then(|| path::parent(it))
     });

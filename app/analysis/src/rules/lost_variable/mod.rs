@@ -50,7 +50,7 @@ the value was alive. A stand-in is deleted.
     family: Family::Scripts,
     reads: is_cmake_file,
     check,
-    confirm: Some(missed::confirm),
+    confirm: missed::confirm,
     fix: fix::combined,
     ..Rule::DEFAULT
 };

@@ -5,15 +5,13 @@ mod likeness;
 mod names;
 mod renamed;
 
-use bstr::ByteSlice;
-
 use super::{Family, Rule};
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
 use crate::finding::{Location, Severity};
 use crate::patch::Edit;
 use crate::snapshot::Snapshot;
-use crate::source::is_cmake_file;
+use crate::source::{is_cmake_file, whole_words};
 use crate::story::Story;
 
 pub static RULE: Rule = Rule {
@@ -43,7 +41,7 @@ and is left alone, if the later value is off or empty, or the read only asks whe
     family: Family::Scripts,
     reads: |path| is_cmake_file(path) || names::is_module(path),
     check,
-    confirm: Some(renamed::confirm),
+    confirm: renamed::confirm,
     ..Rule::DEFAULT
 };
 
@@ -67,10 +65,4 @@ fn respelling(snapshot: &Snapshot, words: &[Location], wrong: &str, right: &str)
     }
     edits.dedup();
     Ok(Proposal { title: format!("write `{right}`"), edits, ..Proposal::default() })
-}
-
-/// Where `name` stands in `text` and is not part of a longer name.
-fn whole_words<'a>(text: &'a [u8], name: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let continues = |at: usize| text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    text.find_iter(name).filter(move |&at| !continues(at.wrapping_sub(1)) && !continues(at + name.len()))
 }

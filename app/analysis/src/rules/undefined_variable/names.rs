@@ -8,13 +8,13 @@ use cmedic_tree::{Kind, path};
 use rayon::prelude::*;
 
 use super::likeness::{Dictionary, Likeness};
-use super::{respelling, whole_words};
+use super::respelling;
 use crate::blocks;
 use crate::effect::{About, Effect, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
 use crate::snapshot::Snapshot;
-use crate::source::Source;
+use crate::source::{Source, whole_words};
 use crate::spelling;
 use crate::story::Story;
 
@@ -180,7 +180,7 @@ pub(super) fn effects(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     // What never ran, or what we could not follow, may set any name. Only a close likeness then counts.
     let is_whole = names.stories.iter().any(|story| !story.model.halted && story.model.incomplete.is_empty());
     let modules = names.modules()?;
-    let is_in_module = |name: &str| modules.iter().any(|module| whole_words(module.text(), name).next().is_some());
+    let is_in_module = |name: &str| modules.iter().any(|module| module.mentions(name).next().is_some());
 
     for (&name, uses) in &names.undefined {
         let is_tested = uses.places.values().any(|(_, reference)| reference.is_test);
@@ -246,7 +246,7 @@ fn miswritten(names: &Names, story: Story, name: &str, set: Span, likely: &str) 
     let call = source.call_at(set.start as usize).filter(|call| matches!(&*call.name, "set" | "list"));
     let word = call.and_then(|call| call.words.get(call.leading_words() - 1)).filter(|word| word.text == name);
     // One that is spelt again may be read by its name, or be meant for a template.
-    let Some(word) = word.filter(|_| whole_words(source.text(), name).count() == 1) else { return Ok(None) };
+    let Some(word) = word.filter(|_| source.mentions(name).count() == 1) else { return Ok(None) };
     let places = [source.locate(word.span.clone())];
     let mut effect = Effect {
         help: format!("The value goes nowhere. Did you mean `{likely}`?"),

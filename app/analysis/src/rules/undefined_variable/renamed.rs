@@ -1,20 +1,28 @@
 //! Reads that a change leaves behind when it renames or removes a variable.
 
 use super::names::Names;
-use super::{respelling, whole_words};
+use super::respelling;
+use crate::compare::Past;
 use crate::effect::Effect;
 use crate::error::Error;
 use crate::snapshot::Snapshot;
+use crate::source::is_cmake_file;
 use crate::story::is_old;
 
 /// A name that nothing sets looks like a user's setting, unless the base shows that the tree used to set it.
-pub(super) fn confirm(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+pub(super) fn confirm(past: &mut Past, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    let is_dropped = past.gains(after, &effect.subject, is_cmake_file)?.iter().any(|&gain| gain < 0);
+    Ok((is_dropped && retell(&past.builds(), after, effect)?) || !effect.is_tentative)
+}
+
+/// Makes the effect tell of the change, if that took the definition away.
+fn retell(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
     let (old, new, name) = (Names::of(before), Names::of(after), effect.subject.clone());
     let definition = old.defined.get(&*name).filter(|(_, variable)| variable.read);
     let Some(file) = definition.and_then(|(story, variable)| Some(story.model.path(variable.set_at?))) else {
         return Ok(false);
     };
-    let count = |snapshot: &Snapshot| Ok::<_, Error>(whole_words(snapshot.source(file)?.text(), &name).count());
+    let count = |snapshot: &Snapshot| Ok::<_, Error>(snapshot.source(file)?.mentions(&name).count());
     // The definition may just not have run, as when evaluation stops early.
     let is_still_set = count(after)? >= count(before)?;
     let mut places = Vec::new();

@@ -1,12 +1,67 @@
 //! Which effects of one tree another lacks, given that not every configuration of either can be trusted.
 
+mod renames;
+
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
+use self::renames::Renames;
 use crate::effect::{Effect, Key};
 use crate::error::Error;
 use crate::report::State;
 use crate::rules::{Family, Rule};
+use crate::snapshot::Snapshot;
 use crate::survey::Survey;
+
+/// The base of a change, as a rule sees it when it confirms an effect.
+pub(crate) struct Past<'a> {
+    survey: &'a mut Survey,
+    /// The files in which the head differs.
+    pub changed: &'a [String],
+}
+
+impl Past<'_> {
+    /// Enough for reading files.
+    pub fn files(&self) -> &Snapshot {
+        self.survey.files()
+    }
+
+    /// Loads or evaluates every configuration, so ask only once the files leave a doubt.
+    pub fn builds(&mut self) -> Arc<Snapshot> {
+        self.survey.snapshot(Family::Graph)
+    }
+
+    /// For each changed file of a kind, how many more times the head spells a name than the base did.
+    pub fn gains(&self, head: &Snapshot, name: &str, is_of_kind: fn(&str) -> bool) -> Result<Vec<isize>, Error> {
+        let count = |side: &Snapshot, file: &str| side.source(file).map(|it| it.mentions(name).count() as isize);
+        let files = self.changed.iter().filter(|file| is_of_kind(file));
+        files.map(|file| Ok(count(head, file)? - count(self.files(), file)?)).collect()
+    }
+}
+
+/// The effects of a rule that a change answers for.
+pub(crate) fn news(
+    rule: &Rule,
+    before: &mut Survey,
+    after: &mut Survey,
+    changed: &[String],
+) -> Result<Vec<Effect>, Error> {
+    let new = new_effects(rule, &after.check(rule)?.effects, before, changed)?;
+    if new.is_empty() {
+        return Ok(new);
+    }
+    let old = before.check(rule)?;
+    let renames = Renames::of(rule, &old.effects, before, after);
+    let moved: FxHashSet<Key> = old.effects.iter().flat_map(|effect| renames.keys(effect)).collect();
+    let (head, mut past, mut kept) = (after.snapshot(rule.family), Past { survey: before, changed }, Vec::new());
+    for mut effect in new.iter().filter_map(|effect| narrowed(effect, |key| !moved.contains(key))) {
+        if (rule.confirm)(&mut past, &head, &mut effect)? {
+            kept.push(effect);
+        }
+    }
+    Ok(kept)
+}
 
 /// The `effects` that `before` does not have, each narrowed to the configurations in which it is new.
 ///
@@ -64,7 +119,11 @@ pub(crate) fn fixed_effects(rule: &Rule, before: &mut Survey, after: &mut Survey
     let is_known = |name: &str| {
         name.is_empty() || outcomes.iter().any(|one| one.summary.name == name && one.summary.state == State::Complete)
     };
-    let stays = |effect: &&Effect| effect.keys().any(|key| present.contains(&key) || !is_known(key.3));
+    let is_absent = |effect: &&Effect| !effect.is_tentative && effect.keys().any(|key| !present.contains(&key));
+    // Only an effect that the head has can be an old one under a new name.
+    let absent = old.effects.iter().filter(is_absent).filter(|_| !new.effects.is_empty());
+    let renames = Renames::of(rule, absent, before, after);
+    let stays = |effect: &&Effect| renames.keys(effect).any(|key| present.contains(&key) || !is_known(key.3));
     let staying: FxHashSet<&str> = old.effects.iter().filter(stays).map(|effect| &*effect.cause).collect();
     Ok(old.effects.iter().filter(|effect| !effect.is_tentative && !staying.contains(&*effect.cause)).cloned().collect())
 }
