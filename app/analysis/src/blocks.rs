@@ -38,13 +38,18 @@ pub fn definition(source: &Source, offset: usize) -> Option<&[Call]> {
 
 /// The commands of the function or macro around a byte or, if there is none, those of the file that are in none.
 pub fn own_text(source: &Source, offset: usize) -> Vec<&Call> {
+    definition(source, offset).map_or_else(|| top_level(source), Vec::from_iter)
+}
+
+/// The commands of a file that are in no function or macro.
+pub fn top_level(source: &Source) -> Vec<&Call> {
     let mut depth = 0;
     let is_outside = |call: &&Call| {
         let is_definition = matches!(call.name.trim_start_matches("end"), "function" | "macro");
         depth += if is_definition { depth_change(call) } else { 0 };
         depth == 0
     };
-    definition(source, offset).map_or_else(|| source.calls().iter().filter(is_outside).collect(), Vec::from_iter)
+    source.calls().iter().filter(is_outside).collect()
 }
 
 /// The head of the outermost block around a byte, or else the command that holds it.
@@ -90,4 +95,13 @@ pub fn decided_by(source: &Source, offset: usize) -> Option<&[Call]> {
 pub fn gives_default(source: &Source, offset: usize, name: &str) -> bool {
     decided_by(source, offset)
         .is_some_and(|block| spells(block, name) || block.iter().any(|call| call.name == "return"))
+}
+
+/// Whether a command only works on the variables that it names.
+pub fn is_inert(call: &Call) -> bool {
+    const INERT: [&str; 13] = [
+        "set", "unset", "list", "string", "math", "message", "if", "elseif", "else", "foreach", "while", "return",
+        "function",
+    ];
+    INERT.contains(&call.name.trim_start_matches("end"))
 }

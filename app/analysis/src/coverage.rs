@@ -114,7 +114,8 @@ pub(crate) fn unreached(rules: &[&Rule], survey: &mut Survey, changed: &[String]
     let left = changed.iter().filter(|path| left.contains(path.as_str())).enumerate();
     left.map(|(index, path)| {
         let setting = if index < EXPLAINED_FILES { guards::setting_that_reaches(&snapshot, path)? } else { None };
-        Ok(Unreached { path: path.clone(), setting })
+        let unlisted = if index < EXPLAINED_FILES { guards::unlisted(&snapshot, path)? } else { None };
+        Ok(Unreached { path: path.clone(), setting, unlisted })
     })
     .collect()
 }

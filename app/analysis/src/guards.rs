@@ -93,6 +93,24 @@ pub fn leading_to(snapshot: &Snapshot, builds: &[&Build], file: &str) -> Result<
     Ok(guards)
 }
 
+/// The directory on the way to `file` that a script which ran does not add, though it adds others by name.
+pub fn unlisted(snapshot: &Snapshot, file: &str) -> Result<Option<String>, Error> {
+    let script = |directory: &str| path::child(directory, "CMakeLists.txt");
+    let was_run = |file: &str| snapshot.builds.iter().any(|build| build.model.files.iter().any(|it| &**it == file));
+    let upwards = std::iter::successors(Some(path::parent(file)), |it| (!it.is_empty()).then(|| path::parent(it)));
+    let outermost = upwards.take_while(|directory| !was_run(&script(directory))).last();
+    let Some(directory) = outermost.filter(|directory| !directory.is_empty()) else { return Ok(None) };
+    let parent = snapshot.source(&script(path::parent(directory)))?;
+    let mut added = parent.calls().iter().filter(|call| call.name == "add_subdirectory").peekable();
+    let is_unlisted = added.peek().is_some()
+        && added.all(|call| call.words.first().is_some_and(|word| !word.text.contains('$')))
+        && parent.mentions(path::file_name(directory)).all(|at| parent.call_at(at).is_none())
+        && snapshot.tree.is_file(&script(directory))?
+        // One that is a project may be meant to be configured by itself.
+        && snapshot.source(&script(directory))?.calls().iter().all(|call| call.name != "project");
+    Ok(is_unlisted.then(|| directory.to_owned()))
+}
+
 /// The definition that would make a build reach `file`, if one option is all that stands in the way.
 pub fn setting_that_reaches(snapshot: &Snapshot, file: &str) -> Result<Option<String>, Error> {
     let Some(build) = snapshot.sound_builds().next() else { return Ok(None) };

@@ -14,6 +14,7 @@ pub mod backends;
 mod basis;
 mod blocks;
 mod builds;
+mod builtin;
 pub mod causes;
 mod compare;
 pub mod config;

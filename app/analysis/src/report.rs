@@ -111,6 +111,9 @@ pub struct Unreached {
     pub path: String,
     /// The definition, as `NAME=VALUE`, that would reach the file, if one option guards it.
     pub setting: Option<String>,
+    /// The directory on the way to it that no `add_subdirectory` names.
+    #[serde(default)]
+    pub unlisted: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

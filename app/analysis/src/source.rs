@@ -77,6 +77,17 @@ impl Source {
         whole_words(&self.text, name)
     }
 
+    /// Where a template of `configure_file` reads a variable.
+    pub fn placeholders(&self, name: &str) -> Vec<Location> {
+        let is_read = |&at: &usize| {
+            let (before, after) = (self.before(at), &self.text[at + name.len()..]);
+            (before.ends_with(b"@") && after.starts_with(b"@"))
+                || (before.ends_with(b"${") && after.starts_with(b"}"))
+                || before.trim_end().trim_end_with(|c| c.is_ascii_digit()).ends_with(b"cmakedefine")
+        };
+        self.mentions(name).filter(is_read).map(|at| self.locate(at..at + name.len())).collect()
+    }
+
     /// What stands before a byte on its line, apart from a byte-order mark.
     fn before(&self, offset: usize) -> &[u8] {
         let before = self.text.get(self.line_around(offset).start..offset).unwrap_or_default();

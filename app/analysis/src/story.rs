@@ -67,6 +67,14 @@ impl<'a> Story<'a> {
         Ok([(self.call(call)?, message)].into_iter().chain(self.callers(call)?).collect())
     }
 
+    /// Where the template lacks a variable, if `call` fills one in.
+    pub fn in_template(self, call: CallId, variable: &str) -> Result<Option<(Location, String)>, Error> {
+        let mut blanks = self.model.scopes.blanks.iter().filter(|_| &*self.model[call].command == "configure_file");
+        let Some(blank) = blanks.find(|blank| &*blank.variable == variable) else { return Ok(None) };
+        let place = self.snapshot.source(&blank.template)?.placeholders(variable).into_iter().next();
+        Ok(place.map(|place| (place, "the template reads it here".to_owned())))
+    }
+
     /// The findings of `rule` that involve `call` or any call that led to it.
     pub fn symptoms(self, rule: &'a str, call: CallId) -> impl Iterator<Item = Symptom> {
         let line = move |span: Span| About::Line(self.model.path(span).to_owned(), span.line);

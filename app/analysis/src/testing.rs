@@ -144,7 +144,8 @@ pub fn render(report: &Report) -> String {
     report.incomplete.iter().for_each(|gap| writeln!(text, "incomplete: {}", gap.message).unwrap());
     for file in &report.unreached {
         let setting = file.setting.as_ref().map(|setting| format!(" (needs {setting})")).unwrap_or_default();
-        writeln!(text, "unreached: {}{setting}", file.path).unwrap();
+        let unlisted = file.unlisted.as_ref().map(|it| format!(" (nothing adds {it})")).unwrap_or_default();
+        writeln!(text, "unreached: {}{setting}{unlisted}", file.path).unwrap();
     }
     text
 }

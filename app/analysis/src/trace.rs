@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cmedic_cmake::model::{Event, EventKind, ScopeId};
+use cmedic_cmake::model::{CallId, Event, EventKind, ScopeId};
 use cmedic_tree::Tree;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -29,11 +29,22 @@ pub struct Trace {
 pub struct Step {
     /// From the top directory inwards, as `mlir/` or `add_tablegen()`.
     pub scopes: Vec<String>,
+    /// The same scopes and the macros between them, each with the command that entered it.
+    pub frames: Vec<Frame>,
     pub kind: EventKind,
     /// `None` for a `-D`, for what CMake does by itself, and for the end of a scope.
     pub location: Option<Location>,
     /// What it was in each configuration in which this happens.
     pub values: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Frame {
+    pub name: String,
+    /// A macro has no variables of its own.
+    pub is_macro: bool,
+    /// `None` for the top directory.
+    pub location: Option<Location>,
 }
 
 #[derive(Debug, Serialize)]
@@ -148,6 +159,27 @@ fn leading_to<'a>(story: Story<'a>, (file, line): (&str, u32)) -> Vec<(&'a Event
     events.iter().zip(kept).filter(|(_, kept)| *kept).map(|(event, _)| (event, 0)).collect()
 }
 
+/// What is running when a command of a scope does, from the top directory inwards.
+fn frames(story: Story, scope: ScopeId, mut call: Option<CallId>) -> Result<Vec<Frame>, Error> {
+    let (model, mut frames) = (story.model, Vec::new());
+    for scope in model.scopes.chain(scope) {
+        let opened = model.scopes[scope].opened;
+        // A block is on no call stack, so its commands have the callers that it has.
+        let outer =
+            |caller: CallId| Some(caller) == opened || opened.is_some_and(|it| model[it].caller == Some(caller));
+        let callers = std::iter::successors(call, |&call| model[call].caller).skip(1).take_while(|&it| !outer(it));
+        for caller in callers.filter(|&caller| !matches!(&*model[caller].command, "include" | "find_package")) {
+            let name = format!("{}()", model[caller].command);
+            frames.push(Frame { name, is_macro: true, location: Some(story.call(caller)?) });
+        }
+        let location = opened.map(|call| story.call(call)).transpose()?;
+        frames.push(Frame { name: story.label(scope), is_macro: false, location });
+        call = opened;
+    }
+    frames.reverse();
+    Ok(frames)
+}
+
 /// The steps of several configurations as one sequence.
 #[derive(Default)]
 struct Merged {
@@ -156,7 +188,7 @@ struct Merged {
     known: FxHashMap<(Identity, usize), usize>,
 }
 
-type Identity = (Vec<String>, EventKind, Option<Location>);
+type Identity = (Vec<Frame>, EventKind, Option<Location>);
 
 impl Merged {
     fn add(&mut self, story: Story, events: &[(&Event, usize)]) -> Result<(), Error> {
@@ -164,19 +196,18 @@ impl Merged {
         // What a later configuration adds goes straight after the anchor, so before what earlier ones put there.
         let round = usize::MAX - self.steps.len();
         for &(event, repeats) in events {
-            let mut scopes: Vec<String> =
-                story.model.scopes.chain(event.scope).map(|scope| story.label(scope)).collect();
-            scopes.reverse();
-            let location =
-                event.call.filter(|_| event.kind != EventKind::Died).map(|call| story.call(call)).transpose()?;
-            let identity = (scopes.clone(), event.kind, location.clone());
+            let call = event.call.filter(|_| event.kind != EventKind::Died);
+            let (frames, location) =
+                (frames(story, event.scope, call)?, call.map(|call| story.call(call)).transpose()?);
+            let scopes = frames.iter().filter(|frame| !frame.is_macro).map(|frame| frame.name.clone()).collect();
+            let identity = (frames.clone(), event.kind, location.clone());
             let occurrence = *occurrences.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
             let index = *self.known.entry((identity, occurrence)).or_insert(self.steps.len());
             match self.steps.get(index) {
                 Some((order, _)) => anchor.clone_from(order),
                 None => self.steps.push((
                     [&anchor[..], &[round, index]].concat(),
-                    Step { scopes, kind: event.kind, location, values: Vec::new() },
+                    Step { scopes, frames, kind: event.kind, location, values: Vec::new() },
                 )),
             }
             let (configuration, value) = (story.build.name().to_owned(), event.value.as_deref().map(plain_paths));

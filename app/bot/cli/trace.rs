@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cmedic_analysis::trace::{self, Step, Trace};
+use cmedic_analysis::trace::{self, Frame, Step, Trace};
 use cmedic_analysis::words;
 use cmedic_cmake::model::EventKind;
 
@@ -44,14 +44,14 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 fn write(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
-    let mut open: &[String] = &[];
+    let mut open: &[Frame] = &[];
     for step in &trace.steps {
-        let shared = open.iter().zip(&step.scopes).take_while(|(a, b)| a == b).count();
-        for (depth, scope) in step.scopes.iter().enumerate().skip(shared) {
-            writeln!(out, "{}{}", "│ ".repeat(depth), printable(scope))?;
+        let shared = open.iter().zip(&step.frames).take_while(|(a, b)| a == b).count();
+        for (depth, frame) in step.frames.iter().enumerate().skip(shared) {
+            writeln!(out, "{}{}", "│ ".repeat(depth), printable(&heading(frame)))?;
         }
-        open = &step.scopes[..step.scopes.len() - usize::from(step.kind == EventKind::Died)];
-        let indent = "│ ".repeat(step.scopes.len());
+        open = &step.frames[..step.frames.len() - usize::from(step.kind == EventKind::Died)];
+        let indent = "│ ".repeat(step.frames.len());
         match values(trace, step).as_slice() {
             [only] => writeln!(out, "{indent}{}: {only}", printable(&headline(step)))?,
             several => {
@@ -61,6 +61,14 @@ fn write(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A directory's name says well enough where it was entered.
+fn heading(Frame { name, is_macro, location }: &Frame) -> String {
+    match location.as_ref().filter(|_| !name.ends_with('/')) {
+        Some(place) => format!("{}{name}  {place}", if *is_macro { "macro " } else { "" }),
+        None => name.clone(),
+    }
 }
 
 fn headline(step: &Step) -> String {

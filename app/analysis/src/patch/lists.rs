@@ -165,11 +165,14 @@ fn add_word(source: &Source, call: &Call, keywords: &[String], word: &str, place
     }
 }
 
-/// Where `word` goes: in order if the list is mostly sorted, else last.
-fn place_in_order(items: &[&str], word: &str) -> usize {
-    let fold = |text: &str| text.to_ascii_lowercase();
+/// Where `word` goes: in order if the list is mostly sorted, with or without regard to case, else last.
+pub(crate) fn place_in_order(items: &[&str], word: &str) -> usize {
     let names: Vec<usize> = (0..items.len()).filter(|&index| !items[index].starts_with(['$', '"', '-'])).collect();
-    let descents = names.windows(2).filter(|pair| fold(items[pair[0]]) > fold(items[pair[1]])).count();
+    let descents =
+        |fold: fn(&str) -> String| names.windows(2).filter(|it| fold(items[it[0]]) > fold(items[it[1]])).count();
+    let (folded, exact) = (descents(str::to_ascii_lowercase), descents(str::to_owned));
+    let (fold, descents): (fn(&str) -> String, _) =
+        if exact < folded { (str::to_owned, exact) } else { (str::to_ascii_lowercase, folded) };
     if descents * 4 > names.len() || items.iter().any(|item| item.starts_with('-')) {
         return items.len();
     }
@@ -292,6 +295,7 @@ mod tests {
         let all = "f(t\n\tLINK_LIBS\n\t\tAlpha\n\t\tBeta # why\n\t\tChi\n\t\tDelta\n\t\tEta\n\tDEPENDS gen)\n";
         adding(call, "LINK_LIBS", "Chi Eta Alpha", all);
         adding("set(LIBS Zeta Eta Beta)", "", "Chi", "set(LIBS Zeta Eta Beta Chi)");
+        adding("set(LIBS KitIR KitInfer KitSide)", "", "KitArith", "set(LIBS KitArith KitIR KitInfer KitSide)");
         adding("set(LIBS\n  Beta)", "", "Chi Beta", "set(LIBS\n  Beta\n  Chi)");
         adding(
             "f(t LINK_LIBS PRIVATE A1b PUBLIC Zz)",

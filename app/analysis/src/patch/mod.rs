@@ -10,6 +10,7 @@ use cmedic_tree::{Bytes, Tree};
 
 pub(crate) use diff::LineMap;
 pub use edit::{Change, Edit};
+pub(crate) use lists::place_in_order;
 
 use crate::error::Error;
 use crate::finding::Fix;

@@ -5,12 +5,13 @@ use cmedic_tree::{Kind, path};
 use rustc_hash::FxHashSet;
 
 use super::{Family, Rule};
+use crate::compare::Past;
 use crate::effect::{Effect, Proposal};
 use crate::error::Error;
-use crate::finding::Location;
+use crate::finding::{Location, Severity};
 use crate::patch::{Change, Edit};
 use crate::snapshot::Snapshot;
-use crate::source::{is_cmake_file, is_cxx_source, is_visibility};
+use crate::source::{is_cmake_file, is_cxx_source, is_keyword, is_visibility};
 use crate::spelling;
 use crate::story::{Story, plain_paths};
 
@@ -31,14 +32,18 @@ The finding is at the command that the project's own file wrote, and lists the c
 another rule explains the failure, only that rule reports. The rules about links say nothing of a configuration that
 stops, so mend this first.
 
-There is a patch for mixed signatures, for a file or command that is a slip away from a real one, and for a source that the
-failure names and the command does not list.
+There is a patch for mixed signatures, for a file or command that is a slip away from a real one, for a source that the
+failure names and the command does not list, and for a listed source that a change deletes.
 "#,
     family: Family::Scripts,
     reads: is_cmake_file,
     check,
+    confirm: deleted,
     ..Rule::DEFAULT
 };
+
+/// Of a longer message, the first line says what is wrong and the rest what to do.
+const HEADLINE_BYTES: usize = 200;
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let mut effects = Vec::new();
@@ -71,24 +76,66 @@ fn top_of(story: Story) -> Result<Location, Error> {
     Ok(story.snapshot.source(&script)?.locate_line(1))
 }
 
-fn effect(story: Story, problem: &Problem, location: Location) -> Result<Effect, Error> {
-    let text = plain_paths(&problem.message).split_whitespace().collect::<Vec<_>>().join(" ");
+/// `command` is the one that the project's own file wrote.
+fn effect(story: Story, problem: &Problem, command: Location) -> Result<Effect, Error> {
+    let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (whole, source) = (plain_paths(&problem.message), story.snapshot.source(&command.path)?);
+    let text = on_one_line(&whole);
+    let (headline, advice) = match whole.trim().split_once('\n').filter(|_| text.len() > HEADLINE_BYTES) {
+        Some((first, rest)) => (on_one_line(first), on_one_line(rest) + " "),
+        None => (text.clone(), String::new()),
+    };
+    let call = source.call_at(command.start as usize).filter(|_| problem.kind == ProblemKind::MissingFile);
+    let missing = call.and_then(|call| {
+        let word =
+            call.words.iter().find(|word| path::file_name(word.unquoted()) == path::file_name(&problem.subject))?;
+        Some((call, word))
+    });
+    let advice = match missing.filter(|(_, word)| is_keyword(&word.text)) {
+        Some((call, word)) => format!("`{}` has no keyword `{}`, and takes it for a file. ", call.name, word.text),
+        None => advice,
+    };
+    let location = missing.map_or(command.clone(), |(_, word)| source.locate(word.span.clone()));
     let mut related = Vec::new();
     if let Some(call) = problem.call {
         related = story.told(call, "it stops here".to_owned())?;
-        related.retain(|(place, _)| *place != location);
+        related.retain(|(place, _)| *place != command || place.line != location.line);
     }
-    let configuration = story.build.name();
     Ok(Effect {
         // A helper that fails in one way for many callers has one fault.
         cause: text.clone(),
         detail: format!("{}\n{text}", location.path),
-        suspects: related.iter().map(|(place, _)| place.clone()).collect(),
-        help: "Nothing can be built in this configuration, and its links were not checked.".to_owned(),
-        proposals: proposals(story, problem, &location)?,
+        suspects: related.iter().map(|(place, _)| place.clone()).filter(|place| *place != command).collect(),
+        help: format!("{advice}Nothing can be built in this configuration, and its links were not checked."),
+        passes_on: Some(Severity::Error),
+        proposals: proposals(story, problem, &command)?,
         related,
-        ..Effect::new("", "", configuration, location, format!("CMake would stop: {text}"))
+        ..Effect::new("", "", story.build.name(), location, format!("CMake would stop: {headline}"))
     })
+}
+
+/// A listed file that the base had is no slip, however like another it is.
+fn deleted(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    let word = head.text_at(&effect.location)?;
+    let file = path::join(path::parent(&effect.location.path), word.trim_matches('"'));
+    let Some(file) = file.filter(|file| past.changed.binary_search(file).is_ok()) else { return Ok(true) };
+    if head.tree.is_file(&file)? {
+        return Ok(true);
+    }
+    let is_new = |other: &&String| {
+        path::parent(other) == path::parent(&file) && past.files().tree.is_file(other).is_ok_and(|was| !was)
+    };
+    let (title, edit) =
+        match past.changed.iter().filter(is_new).filter(|other| is_cxx_source(other)).collect::<Vec<_>>()[..] {
+            [heir] if head.source(&effect.location.path)?.mentions(path::file_name(heir)).next().is_none() => {
+                let text = word.replace(path::file_name(&file), path::file_name(heir));
+                (format!("write `{}`", path::file_name(heir)), Edit::replace(&effect.location, text))
+            }
+            _ => (format!("remove `{word}`"), Edit::remove_word(&effect.location)),
+        };
+    effect.help = format!("This change deletes, moves or renames the file. {}", effect.help);
+    effect.proposals = vec![Proposal { title, edits: vec![edit], ..Proposal::default() }];
+    Ok(true)
 }
 
 fn proposals(story: Story, problem: &Problem, location: &Location) -> Result<Vec<Proposal>, Error> {

@@ -116,18 +116,50 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     let snapshot = draft.snapshot;
     let root = cause.effects.iter().min_by_key(|effect| effect.rank).unwrap_or(&cause.lead);
     let Some((build, target)) = snapshot.target_of(root) else { return Ok(Vec::new()) };
-    let (call, word) = (build.declaration(target), root.subject.clone());
+    let proposal = |edit| Proposal {
+        title: format!("depend on `{}`", root.subject),
+        safe: true,
+        edits: vec![edit],
+        links: Vec::new(),
+    };
+    Ok(dependency(build, target, &root.detail, &root.subject).map(proposal).collect())
+}
+
+/// The ways to make `compiler`, which is `target` or its object library, wait for `generator`. The best comes first.
+fn dependency(build: &Build, target: TargetId, compiler: &str, generator: &str) -> impl Iterator<Item = Edit> {
+    let (call, word) = (build.declaration(target), generator.to_owned());
     let is_helper = !matches!(&*call.command, "add_library" | "add_executable");
     let in_declaration = is_helper.then(|| Change::AddWord {
         call: call.span.start,
         keywords: vec!["DEPENDS".into()],
         word: word.clone(),
     });
-    let (command, leading) = ("add_dependencies".to_owned(), vec![root.detail.clone()]);
-    let beside = Change::AddCall { beside: call.span.start, after: true, command, leading, word: word.clone() };
-    let proposal = |change| {
-        let edits = vec![Edit { path: build.model.path(call.span).to_owned(), change }];
-        Proposal { title: format!("depend on `{word}`"), safe: true, edits, links: Vec::new() }
-    };
-    Ok(in_declaration.into_iter().chain([beside]).map(proposal).collect())
+    let (command, leading) = ("add_dependencies".to_owned(), vec![compiler.to_owned()]);
+    let beside = Change::AddCall { beside: call.span.start, after: true, command, leading, word };
+    let path = build.model.path(call.span);
+    in_declaration.into_iter().chain([beside]).map(|change| Edit { path: path.to_owned(), change })
+}
+
+/// The edits with which a target would wait for its generated headers even if it linked nothing, each with the generator.
+pub(super) fn without_links<'a>(
+    snapshot: &Snapshot,
+    build: &'a Build,
+    target: TargetId,
+) -> Result<BTreeMap<&'a str, Edit>, Error> {
+    let (model, needs, generators) = (&build.model, Needs::of(snapshot)?, generators(build));
+    let (order, mut edits) = (needs.order(build), BTreeMap::new());
+    let includes = needs.linking(build).compiled(target).into_iter().flat_map(|summary| &summary.generated);
+    for include in includes.filter(|include| include.live) {
+        let file = needs.index.generated_path(include);
+        let makes = |command: &&CustomCommandId| model[**command].outputs.iter().any(|output| &**output == file);
+        let mut dependencies = model[target].dependencies.iter().filter_map(|link| link.target);
+        if let Some(command) = generators.keys().find(makes).filter(|command| !model[target].commands.contains(command))
+            && dependencies.all(|other| order.unordered(other, include).is_some())
+        {
+            let generator = &*model[generators[command]].name;
+            edits
+                .extend(dependency(build, target, &model[target].name, generator).next().map(|edit| (generator, edit)));
+        }
+    }
+    Ok(edits)
 }

@@ -221,6 +221,7 @@ fn effect(
         suspects: is_in_tree.then(|| used.location.clone()).into_iter().collect(),
         related: is_in_tree.then_some((used.location, used.message)).into_iter().collect(),
         help: format!("Link `{name}` to `{subject}`."),
+        passes_on: Some(Severity::Error),
         at_most: lack.fails.is_none().then_some(Severity::Warning),
         ..Effect::new(name, subject, build.name(), location, message)
     })

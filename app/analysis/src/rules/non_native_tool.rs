@@ -28,9 +28,9 @@ is for the other machine, so the command fails with "Exec format error", or, whe
 add_custom_command(OUTPUT Ops.inc COMMAND $<TARGET_FILE:llvm-tblgen> ...)
 ```
 
-Only commands that the default target needs are reported, and none whose tool has a `CROSSCOMPILING_EMULATOR`. Where the
-tree keeps a native form of the tool in a variable, as LLVM does in `LLVM_TABLEGEN_EXE`, the patch runs that and
-depends on it.
+Only commands that the default target needs are reported, and none whose tool has a `CROSSCOMPILING_EMULATOR`, unless
+the tool is run by its path, for which CMake uses no emulator. Where the tree keeps a native form of the tool in a
+variable, as LLVM does in `LLVM_TABLEGEN_EXE`, the patch runs that and depends on it.
 "#,
     reads: is_cmake_file,
     check,
@@ -45,7 +45,8 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
             let command = &story.model[command];
             for tool in &command.tools {
                 let Some(built) = tool.target.map(|id| &story.model[id]) else { continue };
-                if !built.imported && built.properties.get("CROSSCOMPILING_EMULATOR").is_none_or(|it| it.is_empty()) {
+                let has_emulator = built.properties.get("CROSSCOMPILING_EMULATOR").is_some_and(|it| !it.is_empty());
+                if !built.imported && (!has_emulator || tool.name.starts_with('/')) {
                     effects.push(effect(story, target, command, tool, &built.name)?);
                 }
             }

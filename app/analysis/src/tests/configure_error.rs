@@ -107,3 +107,47 @@ fn an_unknown_command_and_a_syntax_error_have_their_lines() {
     "#]],
     );
 }
+
+#[test]
+fn a_source_that_a_change_deletes_or_renames_leaves_the_list() {
+    let base = plain("add_library(part\na.c\nb.c\n)").with("--- b.c");
+    let deleted = Fixture(base.0.with_edits([("b.c", None::<&str>)]).unwrap());
+    deleted
+        .check_change(
+            &base,
+            &[],
+            expect![[r#"
+        error[configure-error] CMakeLists.txt:5 (static, shared)
+          CMake would stop: b.c is a source of "part", but does not exist
+          CMakeLists.txt:3: it stops here
+          unsafe fix: remove `b.c`
+            CMakeLists.txt
+            -b.c
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+    deleted.with("--- buffer.c").check_change(
+        &base,
+        &[],
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:5 (static, shared)
+          CMake would stop: b.c is a source of "part", but does not exist
+          CMakeLists.txt:3: it stops here
+          unsafe fix: write `buffer.c`
+            CMakeLists.txt
+            -b.c
+            +buffer.c
+    "#]],
+    );
+}
+
+#[test]
+fn the_help_has_the_rest_of_a_long_message_or_the_keyword_that_is_none() {
+    let found = |script: &str| plain(script).analyze(None, &[]).findings.remove(0);
+    let long = found(&format!("message(FATAL_ERROR \"No parser.\\n{}\")", "Install one. ".repeat(20)));
+    assert_eq!((&*long.message, &long.help[..12]), ("CMake would stop: No parser.", "Install one."));
+    let keyword = found("add_library(part a.c\nLINK_LIBS m)");
+    assert!(keyword.help.starts_with("`add_library` has no keyword `LINK_LIBS`, and takes it for a file."));
+    assert_eq!(keyword.location.line, 4);
+}

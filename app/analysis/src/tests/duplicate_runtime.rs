@@ -236,3 +236,27 @@ fn no_tool_of_the_tree_loads_a_python_extension() {
         .edit(PLUGIN, "add_library(Loops MODULE", "find_package(pybind11 REQUIRED)\nadd_library(Loops MODULE")
         .check(RULE, expect![""]);
 }
+
+#[test]
+fn a_plugin_still_waits_for_the_header_that_its_links_ordered() {
+    let generator = "add_custom_command(OUTPUT Table.inc COMMAND ${CMAKE_COMMAND} -E touch Table.inc)
+add_custom_target(table_gen DEPENDS Table.inc)\nadd_dependencies(LLVMParser table_gen)\n";
+    let base = project().put("llvm/lib/CMakeLists.txt", project().text("llvm/lib/CMakeLists.txt") + generator);
+    let module =
+        "add_library(Tables MODULE Tables.cpp)\ntarget_include_directories(Tables PRIVATE ${CMAKE_BINARY_DIR}/lib)
+target_link_libraries(Tables PRIVATE LLVMParser)\n";
+    base.put(PLUGIN, base.text(PLUGIN) + module)
+        .with("--- llvm/plugin/Tables.cpp\n#include \"Options.h\"\n#include \"Table.inc\"\nint table() { return llvm::parse(); }")
+        .check_change(&base, RULE, expect![[r#"
+            error[duplicate-runtime] llvm/plugin/CMakeLists.txt:11 (static, dylib, cross)
+              `Tables` holds a second copy of `LLVMParser`, beside the one in its host `opt`
+              llvm/tools/opt/CMakeLists.txt:7: `opt` already holds `LLVMParser`
+              llvm/lib/Parser.cpp:2: `LLVMParser` registers `Strict` at start-up
+              the extra copy: Tables -> LLVMParser
+              the first copy: opt -> its own LLVMParser
+              unsafe fix: stop linking `LLVMParser` into the module, and depend on `table_gen`
+                llvm/plugin/CMakeLists.txt
+                +add_dependencies(Tables table_gen)
+                -target_link_libraries(Tables PRIVATE LLVMParser)
+        "#]]);
+}

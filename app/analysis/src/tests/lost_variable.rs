@@ -413,3 +413,130 @@ fn a_local_that_only_another_branch_reads_is_not_lost() {
     )
     .check(RULE, expect![""]);
 }
+
+#[test]
+fn flags_that_a_function_sets_reach_no_target() {
+    let flags = "string(APPEND CMAKE_C_FLAGS \" -DWANTED\")";
+    let broken =
+        plain(&format!("function(add_part name)\n{flags}\nadd_library(${{name}} a.c)\nendfunction()\nadd_part(a)"))
+            .with("--- a.c\n#ifndef WANTED\n#error no flag\n#endif");
+    assert!(broken.build("static").unwrap_err().contains("no flag"));
+    broken
+        .check(
+            &[],
+            expect![[r#"
+        warning[lost-variable] CMakeLists.txt:4 (static, shared)
+          CMake never sees this value of `CMAKE_C_FLAGS`, because it dies with the function `add_part`
+          CMakeLists.txt:7: this enters the function `add_part`, and the value dies when that ends
+          unsafe fix: hand `CMAKE_C_FLAGS` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            +set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS}" PARENT_SCOPE)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn a_setting_of_cmakes_is_lost_only_if_nothing_after_it_can_read_it() {
+    let setting = |set: &str, rest: &str| {
+        let probe = "macro(compiles)\ntry_compile(ok SOURCES ${CMAKE_SOURCE_DIR}/main.c)\nendmacro()";
+        plain(&format!("include(CheckCSourceCompiles)\n{probe}\nfunction(f)\n{set}\n{rest}\nendfunction()\nf()"))
+            .with("--- sub/CMakeLists.txt")
+    };
+    setting("set(CMAKE_C_STANDARD 11)", "").check(
+        RULE,
+        expect![[r#"
+        warning[lost-variable] CMakeLists.txt:8 (static, shared)
+          CMake never sees this value of `CMAKE_C_STANDARD`, because it dies with the function `f`
+          CMakeLists.txt:11: this enters the function `f`, and the value dies when that ends
+          unsafe fix: hand `CMAKE_C_STANDARD` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            -set(CMAKE_C_STANDARD 11)
+            +set(CMAKE_C_STANDARD 11 PARENT_SCOPE)
+    "#]],
+    );
+    setting("set(CMAKE_C_STANDARD 11)", "add_library(a a.c)").check(RULE, expect![""]);
+    for rest in [
+        "compiles()",
+        "add_subdirectory(sub)",
+        "if(WIN32)\ncheck_c_source_compiles(\"int main(void) {}\" ok)\nendif()",
+        "if(WIN32)\nset(CMAKE_C_FLAGS_DEBUG ${CMAKE_C_FLAGS_DEBUG} PARENT_SCOPE)\nendif()",
+    ] {
+        assert_eq!(setting("set(CMAKE_C_FLAGS_DEBUG -w)", rest).analyze(None, RULE).findings, [], "{rest}");
+    }
+}
+
+#[test]
+fn a_template_misses_a_value() {
+    let broken = plain(
+        "function(pick)
+        set(KIT_SIZE 4)
+        endfunction()
+        pick()
+        configure_file(size.c.in size.c)
+        add_library(size ${CMAKE_BINARY_DIR}/size.c)",
+    )
+    .with("--- size.c.in\n// @PROJECT_NAME@\nint size = @KIT_SIZE@;");
+    assert!(broken.build("static").is_err());
+    broken
+        .check(
+            &[],
+            expect![[r#"
+        error[lost-variable] CMakeLists.txt:7 (static, shared)
+          `KIT_SIZE` is empty here, because its new value died with the function `pick`
+          CMakeLists.txt:4: `KIT_SIZE` is set to `4` here, in the function `pick`
+          CMakeLists.txt:6: this enters the function `pick`, and the value dies when that ends
+          size.c.in:2: the template reads it here
+          where it is set: ./ -> pick()
+          safe fix: hand `KIT_SIZE` up with `PARENT_SCOPE`
+            CMakeLists.txt
+            -set(KIT_SIZE 4)
+            +set(KIT_SIZE 4 PARENT_SCOPE)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn a_template_may_do_without_what_its_usual_helper_gives_it() {
+    plain(
+        "function(fill)
+        set(BANNER generated)
+        configure_file(size.in one.txt)
+        endfunction()
+        fill()
+        configure_file(size.in two.txt)",
+    )
+    .with("--- size.in\n@BANNER@")
+    .check(RULE, expect![""]);
+}
+
+#[test]
+fn a_result_is_given_the_name_of_the_parameter() {
+    let picking = |call: &str| plain(&format!("function(pick out)\nset(out m PARENT_SCOPE)\nendfunction()\n{call}"));
+    let broken = picking(&format!("pick(libs)\n{}", expecting("libs", "m")));
+    assert!(broken.build("static").is_err());
+    broken
+        .check(
+            &[],
+            expect![[r#"
+        error[lost-variable] CMakeLists.txt:4 (static, shared)
+          `pick` sets a variable called `out`, and not `libs`, which its caller named
+          CMakeLists.txt:6: `out` is `libs` in this call
+          CMakeLists.txt:7: it is read here
+          unsafe fix: write `${out}`
+            CMakeLists.txt
+            -set(out m PARENT_SCOPE)
+            +set(${out} m PARENT_SCOPE)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+
+    for call in ["pick(out)", "pick(libs)\nlink_libraries(${libs})"] {
+        let found = picking(&format!("{call}\n{}", expecting("out", "m"))).analyze(None, RULE).findings;
+        assert_eq!(found, [], "{call}");
+    }
+}

@@ -102,3 +102,22 @@ fn a_build_event_gets_a_dependency_of_its_target() {
         .build("cross")
         .unwrap();
 }
+
+#[test]
+fn a_tool_is_run_by_its_path() {
+    running("${CMAKE_BINARY_DIR}/kit/gen/kit-gen", "ALL")
+        .check(
+            &[],
+            expect![[r#"
+        error[non-native-tool] user/CMakeLists.txt:1 (cross)
+          building `v` runs `kit-gen`, which a cross build compiles for the other machine
+          safe fix: run `${KIT_GEN_EXE}`
+            user/CMakeLists.txt
+            -add_custom_command(OUTPUT v.txt COMMAND ${CMAKE_BINARY_DIR}/kit/gen/kit-gen > v.txt)
+            +add_custom_command(OUTPUT v.txt COMMAND ${KIT_GEN_EXE} > v.txt DEPENDS ${KIT_GEN_EXE} ${KIT_GEN_TARGET})
+    "#]],
+        )
+        .build("cross")
+        .unwrap();
+    running("/usr/bin/kit-gen", "ALL").check(&[], expect![""]);
+}

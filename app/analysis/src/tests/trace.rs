@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use expect_test::{Expect, expect};
 
-use super::tools;
+use super::{plain, tools};
 use crate::testing::Fixture;
 use crate::{Analyzer, Overrides, trace};
 
@@ -76,4 +76,36 @@ fn an_unknown_variable_or_line_is_an_error() {
         Some(("CMakeLists.txt", 1)),
         &expect!["no configuration sets or reads `KIT_GEN_TARGET` at CMakeLists.txt:1"],
     );
+}
+
+#[test]
+fn macros_and_call_sites_are_shown_and_a_template_reads() {
+    let project = plain(
+        "macro(fill)
+        block()
+        configure_file(size.in size.txt)
+        endblock()
+        endmacro()
+        function(write)
+        fill()
+        endfunction()
+        macro(finish)
+        write()
+        endmacro()
+        set(SIZE 4)
+        finish()",
+    )
+    .with("--- size.in\n@SIZE@");
+    let trace = trace::follow(&Analyzer::new(None), &project.0, &Overrides::default(), "SIZE", None).unwrap();
+    let frames =
+        trace.steps[1].frames.iter().map(|it| (&*it.name, it.is_macro, it.location.as_ref().map(|at| at.line)));
+    let expected = [
+        ("./", false, None),
+        ("finish()", true, Some(15)),
+        ("write()", false, Some(12)),
+        ("fill()", true, Some(9)),
+        ("block()", false, Some(4)),
+    ];
+    assert_eq!(Vec::from_iter(frames), expected);
+    assert_eq!(trace.steps[1].values[0].value.as_deref(), Some("4"));
 }

@@ -1,6 +1,6 @@
 use expect_test::expect;
 
-use super::plain;
+use super::{plain, project};
 
 const RULE: &[&str] = &["undefined-variable"];
 
@@ -280,4 +280,180 @@ fn a_family_of_settings_and_names_made_from_a_prefix_are_no_slips() {
         endif()",
     )
     .check(RULE, expect![""]);
+}
+
+#[test]
+fn a_keyword_is_read_without_its_prefix() {
+    let part = |body: &str, before: &str| {
+        let head = "function(add_part name)\ncmake_parse_arguments(ARG \"\" \"\" \"SOURCES\" ${ARGN})";
+        let rest = "add_library(${name} ${SOURCES})\nendfunction()";
+        plain(&format!("{head}\n{body}\n{rest}\n{before}\nadd_part(one SOURCES a.c)"))
+    };
+    assert!(part("", "").build("static").is_err());
+    part("", "")
+        .check(
+            &[],
+            expect![[r#"
+        error[undefined-variable] CMakeLists.txt:6 (static, shared)
+          `SOURCES` is empty here, since the keywords of `add_part` have the prefix `ARG_`
+          CMakeLists.txt:4: the keywords are declared here
+          CMakeLists.txt:9: CMake would stop: add_library: the target "one" has no sources
+          unsafe fix: write `ARG_SOURCES`
+            CMakeLists.txt
+            -add_library(${name} ${SOURCES})
+            +add_library(${name} ${ARG_SOURCES})
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+    part("if(WIN32)\nset(SOURCES ${ARG_SOURCES})\nendif()", "").check(RULE, expect![""]);
+    part("", "if(WIN32)\nset(SOURCES a.c)\nendif()").check(RULE, expect![""]);
+    part("", "set(SOURCES a.c)").check(RULE, expect![""]);
+}
+
+#[test]
+fn a_name_that_is_put_together_has_a_slip() {
+    let right = plain(
+        "function(add_part name project)
+        add_library(${name} a.c)
+        target_compile_options(${name} PRIVATE ${${project}_WARNING_FLAGS})
+        endfunction()
+        set(KIT_WARNING_FLAGS -Wall)
+        set(TOY_WARNING_FLAGS -w)
+        add_part(one KIT)
+        add_part(two TOY)
+        add_part(three BARE)",
+    );
+    right.check(RULE, expect![""]);
+    right.edit("CMakeLists.txt", "}_WARNING", "}_WARNNG").check(
+        RULE,
+        expect![[r#"
+            warning[undefined-variable] CMakeLists.txt:5 (static, shared)
+              nothing sets `KIT_WARNNG_FLAGS`, so it is empty here
+              CMakeLists.txt:7: `KIT_WARNING_FLAGS` is set here
+              unsafe fix: write `WARNING`
+                CMakeLists.txt
+                -target_compile_options(${name} PRIVATE ${${project}_WARNNG_FLAGS})
+                +target_compile_options(${name} PRIVATE ${${project}_WARNING_FLAGS})
+        "#]],
+    );
+    right.edit("CMakeLists.txt", "TOY_WARNING_FLAGS", "TOY_WARNING_FLAG").check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] CMakeLists.txt:8 (static, shared)
+          nothing reads `TOY_WARNING_FLAG`
+          CMakeLists.txt:5: `TOY_WARNING_FLAGS` is read here, and nothing sets it
+          unsafe fix: write `TOY_WARNING_FLAGS`
+            CMakeLists.txt
+            -set(TOY_WARNING_FLAG -w)
+            +set(TOY_WARNING_FLAGS -w)
+    "#]],
+    );
+}
+
+#[test]
+fn one_of_cmakes_own_variables_is_misspelt() {
+    plain("set(CMAKE_POSITION_INDEPENDANT_CODE ON)\nset(CMAKE_C_STANDARD 11)\nset(CMAKE_HIP_STANDARD 17)").check(
+        RULE,
+        expect![[r#"
+            warning[undefined-variable] CMakeLists.txt:3 (static, shared)
+              nothing reads `CMAKE_POSITION_INDEPENDANT_CODE`
+              unsafe fix: write `CMAKE_POSITION_INDEPENDENT_CODE`
+                CMakeLists.txt
+                -set(CMAKE_POSITION_INDEPENDANT_CODE ON)
+                +set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+        "#]],
+    );
+}
+
+#[test]
+fn a_template_is_misspelt_or_left_behind() {
+    let base = plain("set(KIT_VENDOR acme)\noption(KIT_LOGGING \"\" ON)\nconfigure_file(kit.h.in kit.h)\nset(kit_name kit)")
+        .with("--- kit.h.in\n#define VENDOR \"@KIT_VENDOR@@KIT_SUFFIX@\"\n#cmakedefine KIT_LOGGING\n@KIT_NAME@\n#cmakedefine KIT_LOGGINGS");
+    base.check(RULE, expect![""]);
+    base.edit("kit.h.in", "KIT_VENDOR", "KIT_VENDER").check(
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] kit.h.in:1 (static, shared)
+          nothing sets `KIT_VENDER`, so it is empty here
+          CMakeLists.txt:3: `KIT_VENDOR` is set here
+          unsafe fix: write `KIT_VENDOR`
+            kit.h.in
+            -#define VENDOR "@KIT_VENDER@@KIT_SUFFIX@"
+            +#define VENDOR "@KIT_VENDOR@@KIT_SUFFIX@"
+    "#]],
+    );
+    base.edit("CMakeLists.txt", "KIT_VENDOR", "KIT_MAKER").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] kit.h.in:1 (static, shared)
+          `KIT_VENDOR` is empty here, since this change no longer sets it in `CMakeLists.txt`
+          CMakeLists.txt:3: `KIT_MAKER` is new here
+          unsafe fix: write `KIT_MAKER`
+            kit.h.in
+            -#define VENDOR "@KIT_VENDOR@@KIT_SUFFIX@"
+            +#define VENDOR "@KIT_MAKER@@KIT_SUFFIX@"
+    "#]],
+    );
+    base.edit("CMakeLists.txt", "KIT_LOGGING", "KIT_TRACE").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] kit.h.in:2 (static, shared)
+          `KIT_LOGGING` is empty here, since this change no longer sets it in `CMakeLists.txt`
+          CMakeLists.txt:4: `KIT_TRACE` is new here
+    "#]],
+    );
+}
+
+#[test]
+fn a_rename_in_a_branch_that_is_not_taken_leaves_a_read_behind() {
+    let base = plain("if(WIN32)\nset(KIT_SOCKETS ws2_32)\nendif()\nadd_subdirectory(lib)")
+        .with("--- lib/CMakeLists.txt\nlink_libraries(${KIT_SOCKETS})");
+    base.edit("CMakeLists.txt", "KIT_SOCKETS", "KIT_NETWORK").check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        warning[undefined-variable] lib/CMakeLists.txt:1 (static, shared)
+          `KIT_SOCKETS` is empty here, since this change no longer sets it in `CMakeLists.txt`
+          CMakeLists.txt:4: `KIT_NETWORK` is new here
+          unsafe fix: write `KIT_NETWORK`
+            lib/CMakeLists.txt
+            -link_libraries(${KIT_SOCKETS})
+            +link_libraries(${KIT_NETWORK})
+    "#]],
+    );
+}
+
+#[test]
+fn a_list_that_follows_the_call_it_is_for_is_as_severe_as_the_links_that_it_costs() {
+    const TOOL: &str = "llvm/tools/opt/CMakeLists.txt";
+    let text = project().text(TOOL);
+    let (list, call) = text.split_once("\n\n").unwrap();
+    let late = project().put(TOOL, format!("{call}\n{list}\n"));
+    assert!(late.build("static").is_err());
+    assert_eq!(late.check_change(&project(), &[], expect![[r#"
+        error[missing-link] llvm/plugin/CMakeLists.txt:7 (static, shared, cross)
+          `Loops` uses `llvm::cl::opt::opt` but does not link `LLVMSupport`: it will fail to link or load in static, shared and cross
+          llvm/plugin/Loops.cpp:3: uses `llvm::cl::opt::opt`
+        error[missing-link] llvm/plugin/CMakeLists.txt:7 (static, shared, cross)
+          `Loops` uses `llvm::parse` but does not link `LLVMParser`: it will fail to link or load in static, shared and cross
+          llvm/plugin/Loops.cpp:4: uses `llvm::parse`
+        error[undefined-variable] llvm/tools/opt/CMakeLists.txt:5 (static, shared, dylib, cross)
+          `LLVM_LINK_COMPONENTS` is set too late: `add_tool` has read it already
+          llvm/tools/opt/CMakeLists.txt:1: it is empty in this call
+          llvm/cmake/modules/AddLLVM.cmake:23: which reads it here
+          llvm/tools/opt/CMakeLists.txt:1: `opt` uses `llvm::parse` but does not link `LLVMParser`: it will fail to link in static, shared and cross
+          unsafe fix: move the definition up
+            llvm/tools/opt/CMakeLists.txt
+            -add_tool(opt
+            -  opt.cpp
+            -  )
+            -
+            +
+            +add_tool(opt
+            +  opt.cpp
+            +  )
+    "#]]).text(TOOL), text);
 }

@@ -137,3 +137,73 @@ fn a_misspelt_keyword_is_respelt() {
     "#]],
     );
 }
+
+#[test]
+fn a_directory_that_nothing_adds_is_added() {
+    let base = plain("add_subdirectory(core)\nadd_subdirectory(tools)").with(
+        "
+        --- core/CMakeLists.txt
+        --- tools/CMakeLists.txt
+        add_executable(tool ../main.c)
+        ",
+    );
+    let unused = base.with("--- parser/CMakeLists.txt\nadd_library(KitParser ../a.c)");
+    unused.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        unreached: parser/CMakeLists.txt (nothing adds parser)
+    "#]],
+    );
+    let own_project = unused.edit("parser/CMakeLists.txt", "add_library", "project(parser C)\nadd_library");
+    assert_eq!(own_project.analyze(Some(&base), RULE).unreached[0].unlisted, None);
+    let broken = unused.edit("tools/CMakeLists.txt", "main.c)", "main.c)\ntarget_link_libraries(tool KitParser)");
+    broken
+        .check(
+            RULE,
+            expect![[r#"
+        error[unknown-target] tools/CMakeLists.txt:2 (static, shared)
+          `tool` links `KitParser`, which this configuration does not build
+          parser/CMakeLists.txt:1: `KitParser` would be declared here
+          unsafe fix: add the directory `parser`
+            CMakeLists.txt
+            +add_subdirectory(parser)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+
+    let computed = broken
+        .edit("parser/CMakeLists.txt", "add_library(KitParser", "set(part Parser)\nadd_library(Kit${part}")
+        .edit("tools/CMakeLists.txt", "target_link_libraries", "add_dependencies");
+    computed
+        .check_change(
+            &base,
+            RULE,
+            expect![[r#"
+        error[unknown-target] tools/CMakeLists.txt:2 (static, shared)
+          `tool` depends on `KitParser`, which is no target
+          unsafe fix: add the directory `parser`
+            CMakeLists.txt
+            +add_subdirectory(parser)
+        unreached: parser/CMakeLists.txt (nothing adds parser)
+    "#]],
+        )
+        .build("static")
+        .unwrap();
+}
+
+#[test]
+fn a_name_with_a_part_too_few_or_too_many_is_not_taken_for_a_sibling() {
+    let help = |name: &str| {
+        let names = "KitAMXGen KitAcmeOpsGen KitCore KitLoopUtils KitMathUtils";
+        let script = format!(
+            "foreach(name {names})\nadd_library(${{name}} a.c)\nendforeach()
+            target_link_libraries(KitCore KitMathUtils)\nadd_executable(tool main.c)\nadd_dependencies(tool {name})"
+        );
+        plain(&script).analyze(None, RULE).findings.remove(0).help
+    };
+    assert_eq!(help("KitAcmeGen"), "CMake will stop. Did you mean `KitAcmeOpsGen`?");
+    assert_eq!(help("KitKitCore"), "CMake will stop. Did you mean `KitCore`?");
+    assert_eq!(help("KitUtils"), "CMake will stop. Names like it are `KitMathUtils` and `KitLoopUtils`.");
+}

@@ -247,3 +247,11 @@ fn a_finding_follows_a_target_that_is_renamed() {
     "#]],
     );
 }
+
+#[test]
+fn a_change_may_link_the_library_of_a_header_that_it_includes() {
+    let base = idle("").edit("CMakeLists.txt", "base extra", "base").with("--- extra.h");
+    let linked = idle("").with("--- extra.h");
+    assert_eq!(linked.analyze(Some(&base), RULE).findings.len(), 1);
+    linked.edit("middle.cpp", "int middle", "#include \"extra.h\"\nint middle").check_change(&base, RULE, expect![""]);
+}

@@ -41,7 +41,10 @@ pub fn caveats(report: &Report) -> impl Iterator<Item = (String, Option<&Locatio
         (format!("not analysed{where_}{old}: {place}{}", gap.message), gap.location.as_ref())
     });
     let unreached = report.unreached.iter().map(|file| {
-        let advice = file.setting.as_ref().map(|setting| format!("; `-D{setting}` would")).unwrap_or_default();
+        let advice = file.setting.as_ref().map(|setting| format!("; `-D{setting}` would"));
+        let advice = advice
+            .or(file.unlisted.as_ref().map(|it| format!("; no `add_subdirectory` names {it}")))
+            .unwrap_or_default();
         (format!("no configuration reaches {}{advice}", file.path), None)
     });
     conflicts.into_iter().chain(gaps).chain(unreached)

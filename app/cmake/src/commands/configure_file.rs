@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, wrong_arguments};
 use crate::files::Written;
+use crate::language::names::Name;
 use crate::language::template::is_variable_byte;
 use crate::text::{Builder, Value, list, path};
 use crate::{limits, truth};
@@ -24,37 +25,45 @@ pub fn configure_file(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         None if crate::host::is_cmake_path(&input) => Value::default(),
         None => return this.absent(&input, "is a template, but does not exist"),
     };
-    let contents = this.configure_text(&list::terminated(&template), options)?;
+    let file = this.names.intern(input.as_bytes());
+    let contents = this.fill_in(&list::terminated(&template), Some(file), options)?;
     this.files.put(&output, Written::File { contents, template: Some(input) });
     Ok(())
 }
 
 #[derive(Clone, Copy)]
 struct Style {
+    /// The template's path, unless it is given as text.
+    file: Option<Name>,
     at_only: bool,
     escape_quotes: bool,
 }
 
 impl Evaluator {
     pub fn configure_text(&mut self, template: &Value, options: &[Value]) -> Flow<Value> {
+        self.fill_in(template, None, options)
+    }
+
+    fn fill_in(&mut self, template: &Value, file: Option<Name>, options: &[Value]) -> Flow<Value> {
         let has = |option: &str| options.iter().any(|given| *given == option);
-        let style = Style { at_only: has("@ONLY"), escape_quotes: has("ESCAPE_QUOTES") };
+        let style = Style { file, at_only: has("@ONLY"), escape_quotes: has("ESCAPE_QUOTES") };
         limits::spend(template.len() as u64 * 4);
         let mut out = Builder::default();
         for line in template.lines_with_terminator() {
-            let defined = self.define_line(line);
+            let defined = self.define_line(line, style);
             self.substitute(&mut defined.as_deref().unwrap_or(line), style, 0, &mut out);
             self.check_limits()?;
         }
         Ok(out.finish())
     }
 
-    fn template_variable(&mut self, name: &[u8]) -> Option<Value> {
-        self.names.find(name).and_then(|name| self.lookup(name))
+    fn template_variable(&mut self, name: &[u8], style: Style, is_test: bool) -> Option<Value> {
+        let name = self.names.intern(name);
+        self.observe_in_template(name, style.file, is_test)
     }
 
     /// Turns a `#cmakedefine` or `#cmakedefine01` into what the variable calls for.
-    fn define_line(&mut self, line: &[u8]) -> Option<Vec<u8>> {
+    fn define_line(&mut self, line: &[u8], style: Style) -> Option<Vec<u8>> {
         let (before, after) = line.split_once_str("cmakedefine")?;
         let binary = after.starts_with(b"01");
         let after = after.strip_prefix(b"01").unwrap_or(after);
@@ -63,7 +72,7 @@ impl Evaluator {
             return None;
         }
         let name = &name[..name.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count()];
-        let on = self.template_variable(name).is_some_and(|value| !truth::is_off(&value));
+        let on = self.template_variable(name, style, true).is_some_and(|value| !truth::is_off(&value));
         let (text, ending) = after.split_at(after.len() - usize::from(after.ends_with(b"\n")));
         Some(match (binary, on) {
             (true, _) => [before, b"define", text, if on { b" 1" } else { b" 0" }, ending].concat(),
@@ -81,7 +90,7 @@ impl Evaluator {
                 (b'}', ..) if depth > 0 => return *rest = &rest[1..],
                 (b'@', name @ [_, ..], Some(b'@')) => {
                     *rest = &rest[name_length + 2..];
-                    self.template_variable(name)
+                    self.template_variable(name, style, false)
                 }
                 (b'$', table @ (b"" | b"ENV" | b"CACHE"), Some(b'{')) if !style.at_only && depth < limits::NESTING => {
                     *rest = &rest[name_length + 2..];
@@ -90,7 +99,7 @@ impl Evaluator {
                     match (table, name.finish()) {
                         (b"ENV", name) => self.environment_variable(&name),
                         (b"CACHE", name) => self.names.find(&name).and_then(|name| self.cache_value(name)),
-                        (_, name) => self.template_variable(&name),
+                        (_, name) => self.template_variable(&name, style, false),
                     }
                 }
                 _ => {

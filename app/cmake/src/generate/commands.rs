@@ -11,7 +11,7 @@ use crate::model::{self, CustomCommand, CustomCommandId, TargetId, TargetKind};
 use crate::text::{Value, list, path};
 use crate::{SOURCE_ROOT, limits};
 
-/// The words of a command line that may be run: its first, and a target's file after a shell operator or a wrapper.
+/// The words of a command line that may be run: its first, and a file after a shell operator or a wrapper.
 fn programs(line: &[Value]) -> impl Iterator<Item = &Value> {
     let is_run = |at: usize| {
         let mut before = line[..at].iter().rev().take(32).skip_while(|word| word.contains(&b'=')).map(|word| &**word);
@@ -19,7 +19,11 @@ fn programs(line: &[Value]) -> impl Iterator<Item = &Value> {
         matches!(before, [b"&&" | b"||" | b"|", ..] | [b"env" | b"time", b"-E", _] | [_, b"chdir", b"-E"])
     };
     let words = line.iter().enumerate();
-    words.filter(move |&(at, word)| at == 0 || word.starts_with(b"$<TARGET_FILE:") && is_run(at)).map(|(_, word)| word)
+    words
+        .filter(move |&(at, word)| {
+            at == 0 || (word.starts_with(b"$<TARGET_FILE:") || word.starts_with(b"/")) && is_run(at)
+        })
+        .map(|(_, word)| word)
 }
 
 impl Generator<'_> {
@@ -81,10 +85,14 @@ impl Generator<'_> {
                 let named =
                     first.strip_prefix(b"$<TARGET_FILE:").and_then(|rest| rest.strip_suffix(b">")).map(Value::from);
                 let name = self.evaluate(named.as_ref().unwrap_or(first), context)?;
-                let tool = self.resolve(written.directory, &name);
+                let tool = match name.starts_with(b"/") {
+                    true => self.depended_on(written.directory, &name)?,
+                    false => self.resolve(written.directory, &name),
+                };
                 if let Some(tool) = tool.filter(|&tool| self.state.project.targets[tool].kind == TargetKind::Executable)
                 {
-                    self.files_named.push(tool);
+                    // CMake does not see that a path is a target's, and builds nothing first for it.
+                    self.files_named.extend((!name.starts_with(b"/")).then_some(tool));
                     let name = Value::new(&name, first.origin());
                     let edge = Edge {
                         name,

@@ -67,6 +67,8 @@ struct Access {
 enum Observation {
     Loss { lost: Held, read: Access, instead: Option<Held> },
     StandIn { lost: Held, stand_in: Held },
+    Unheeded { lost: Held },
+    Misdirected { argument: Value, set: Held },
     Leak { outer: Held, read: Access, by_macro: Option<Held> },
     Shadow { declaration: Site, plain: Held, is_beside: bool },
     EarlyRead { read: Access, later: Held, is_cached: bool },
@@ -96,6 +98,14 @@ pub struct History {
     missed: fixedbitset::FixedBitSet,
     /// The places where a command has set the variable that it read.
     extending: FxHashSet<(Origin, Name)>,
+    /// What each command that fills in a template has found a value for.
+    filled: FxHashSet<(Origin, Name)>,
+    /// The commands that fill in templates.
+    filling: FxHashSet<Origin>,
+    /// The names that had no value, each with the file of its template.
+    blanks: FxHashSet<(Name, Name)>,
+    /// How many frames had been opened when the compiler was last asked something.
+    probed_at: usize,
     events: Vec<(EventKind, Site, u32, Option<Value>)>,
     /// The last command to have declared a cache entry for users, and its directory.
     declaring: Option<(u32, usize)>,
@@ -144,6 +154,11 @@ impl Evaluator {
 
     fn is_directory(&self, scope: u32) -> bool {
         matches!(self.frames[scope as usize].kind, FrameKind::Directory(_))
+    }
+
+    /// Called when the compiler is asked something, which it is with the flags of the current scope.
+    pub fn note_probe(&mut self) {
+        self.history.probed_at = self.frames.len();
     }
 
     pub fn note_optional(&mut self, name: Name) {

@@ -4,6 +4,7 @@ use super::{Access, Held, Observation, Suspicion};
 use crate::evaluator::Evaluator;
 use crate::language::names::Name;
 use crate::language::variables::Binding;
+use crate::limits;
 use crate::model::{EventKind, How};
 use crate::text::{Origin, Value};
 
@@ -36,6 +37,20 @@ impl Evaluator {
             self.examine(name, read, value.is_some());
         }
         self.trace(name, EventKind::Read, value.as_ref());
+        value
+    }
+
+    /// Reads a variable for a template, whose path is `file` if it has one.
+    pub fn observe_in_template(&mut self, name: Name, file: Option<Name>, is_test: bool) -> Option<Value> {
+        let place = self.site.place;
+        self.history.filling.insert(place);
+        let value = self.observe(name, place, is_test);
+        let is_new = match (&value, file) {
+            _ if self.history.in_host => false,
+            (Some(_), _) => self.history.filled.insert((place, name)),
+            (None, file) => file.is_some_and(|file| self.history.blanks.insert((name, file))),
+        };
+        limits::hold(if is_new { 64 } else { 0 });
         value
     }
 

@@ -151,8 +151,15 @@ fn stands_alone(condition: &Invocation, index: usize) -> bool {
 pub(super) struct References {
     /// Of names that never had a value, each with whether some argument spells the name.
     pub undefined: Vec<(Mention, bool)>,
-    /// Of keywords that a function does not declare, each with the function's `cmake_parse_arguments`.
-    pub undeclared: Vec<(Mention, Origin)>,
+    pub undeclared: Vec<Keyword>,
+}
+
+/// A mention of a keyword that a function does not declare, or of one without its prefix.
+pub(super) struct Keyword {
+    pub mention: Mention,
+    /// The function's `cmake_parse_arguments`.
+    pub parse: Origin,
+    pub lacks: Option<Value>,
 }
 
 impl Evaluator {
@@ -181,8 +188,20 @@ impl Evaluator {
         all.spelt.iter().for_each(|text| _ = unspelt.remove(&text[..]));
         found.undefined = all.read.iter().map(|it| (*it, !unspelt.contains(self.names.bytes(it.name)))).collect();
         found.undefined.sort_by_key(|(mention, _)| (mention.word.0, mention.name));
-        found.undeclared.sort_by_key(|(mention, _)| (mention.word.0, mention.name));
+        found.undeclared.sort_by_key(|Keyword { mention, .. }| (mention.word.0, mention.name));
         found
+    }
+
+    /// Whether a mention is of one of the keywords that `parse` declares, and has never found a value by that name.
+    fn lacks_prefix(&self, mention: &Mention, prefix: &[u8], parse: &Invocation) -> bool {
+        let (name, place) = (self.names.bytes(mention.name), mention.word.0 as usize);
+        let was_bound = |name: Name| self.variables.existing(name).is_some_and(|slot| slot.life.was_bound);
+        let mut lists = (0..parse.arguments.len()).filter_map(|index| literal(parse, index));
+        !self.history.found.contains(place)
+            && (self.history.missed.contains(place) || !was_bound(mention.name))
+            && self.variables.existing(mention.name).is_none_or(|slot| !slot.life.optional && slot.cache.is_none())
+            && (lists.any(|list| list.split_str(";").any(|keyword| keyword == name))
+                || self.names.find(&[prefix, name].join(&b'_')).is_some_and(was_bound))
     }
 
     /// Finds a function's reads of its parsed keywords, and those among them that it does not declare.
@@ -190,7 +209,7 @@ impl Evaluator {
         &mut self,
         body: &[Statement],
         keywords: &mut FxHashSet<(Origin, Name)>,
-        undeclared: &mut Vec<(Mention, Origin)>,
+        undeclared: &mut Vec<Keyword>,
     ) {
         let (mut mentions, mut parses) = (Mentions::default(), Vec::new());
         walk(body, &mut |invocation, is_condition, _| {
@@ -214,6 +233,9 @@ impl Evaluator {
             for mention in &mentions.read {
                 let name = self.names.bytes(mention.name);
                 let Some(keyword) = name.strip_prefix(&prefix[..]).and_then(|rest| rest.strip_prefix(b"_")) else {
+                    if spelt.contains(name) && self.lacks_prefix(mention, prefix, parse) {
+                        undeclared.push(Keyword { mention: *mention, parse: parse.place, lacks: Some(prefix.clone()) });
+                    }
                     continue;
                 };
                 let is_given = matches!(keyword, b"UNPARSED_ARGUMENTS" | b"KEYWORDS_MISSING_VALUES");
@@ -224,7 +246,7 @@ impl Evaluator {
                     .existing(mention.name)
                     .is_some_and(|slot| slot.life.is_ordinary() || slot.cache.is_some());
                 if keywords.insert((mention.word, mention.name)) && is_known && !is_declared && !is_ordinary {
-                    undeclared.push((*mention, parse.place));
+                    undeclared.push(Keyword { mention: *mention, parse: parse.place, lacks: None });
                 }
             }
         }

@@ -1,16 +1,17 @@
 //! Turns what was observed into the model's terms.
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::references::Mention;
+use super::references::{Keyword, Mention};
 use super::{Access, Held, Observation};
 use crate::evaluator::Evaluator;
 use crate::generate::Output;
 use crate::language::FrameKind;
 use crate::language::names::Name;
 use crate::model::{
-    Assignment, EarlyRead, Event, Leak, LeakKind, Loss, Read, Reference, Scope, ScopeHistory, ScopeId, ScopeKind,
-    Shadow, StandIn, Text, Undeclared, Undefined, Variable,
+    Assignment, Blank, Computed, EarlyRead, Event, Leak, LeakKind, Loss, Misdirected, Read, Reference, Scope,
+    ScopeHistory, ScopeId, ScopeKind, Shadow, StandIn, Text, Undeclared, Undefined, Unheeded, Variable,
 };
 use crate::text::{Origin, Value};
 
@@ -36,14 +37,22 @@ impl Evaluator {
             let reference = writer.reference(mention);
             writer.history.undefined.extend(reference.map(|reference| Undefined { reference, is_spelt }));
         }
-        for (mention, parse) in references.undeclared {
+        for Keyword { mention, parse, lacks } in references.undeclared {
+            let lacks = lacks.map(|prefix| writer.out.text(&prefix));
             let is_inherited = self.history.found.contains(mention.word.0 as usize);
             let found = writer.reference(mention).zip(self.places.span(parse));
             writer.history.undeclared.extend(found.map(|(reference, parse)| Undeclared {
                 reference,
                 parse,
+                lacks,
                 is_inherited,
             }));
+        }
+        let mut blanks: Vec<_> = self.history.blanks.iter().copied().collect();
+        blanks.sort_unstable();
+        for (name, file) in blanks {
+            let template = writer.out.path(&self.names.bytes(file).to_str_lossy());
+            writer.history.blanks.push(Blank { variable: writer.out.text(self.names.bytes(name)), template });
         }
         for (kind, site, scope, value) in &self.history.events {
             let call = (site.place != Origin::NONE).then(|| writer.out.call(self, *site));
@@ -92,6 +101,10 @@ impl Writer<'_> {
                     .map(|value| self.out.text(value)),
             };
             self.history.variables.insert(self.out.text(text), variable);
+        } else if let Some(miss) = life.miss.as_deref().filter(|_| !life.is_mentioned && text.contains(&b'_'))
+            && let Some(word) = self.state.places.span(miss.word).filter(|_| miss.word != miss.site.place)
+        {
+            self.history.computed.push(Computed { variable: self.out.text(text), word });
         }
     }
 
@@ -143,7 +156,11 @@ impl Writer<'_> {
             is_test: access.is_test,
             extends: history.extending.contains(&(access.site.place, name)),
             missed_at_times: history.missed.contains(access.word.0 as usize),
-            found_at_times: history.found.contains(access.word.0 as usize),
+            // One command reads all of a template's variables.
+            found_at_times: match history.filling.contains(&access.word) {
+                true => history.filled.contains(&(access.word, name)),
+                false => history.found.contains(access.word.0 as usize),
+            },
         })
     }
 
@@ -163,6 +180,14 @@ impl Writer<'_> {
             Observation::StandIn { lost, stand_in } => {
                 let (lost, stand_in) = (self.assignment(lost)?, self.assignment(stand_in)?);
                 self.history.stand_ins.push(StandIn { variable, lost, stand_in });
+            }
+            Observation::Unheeded { lost } => {
+                let lost = self.assignment(lost)?;
+                self.history.unheeded.push(Unheeded { variable, lost });
+            }
+            Observation::Misdirected { argument, set } => {
+                let (argument, set) = (self.shown(argument), self.assignment(set)?);
+                self.history.misdirected.push(Misdirected { parameter: variable, argument, set });
             }
             Observation::Leak { outer, read, by_macro } => {
                 let kind = match by_macro {

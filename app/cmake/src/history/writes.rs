@@ -2,9 +2,9 @@
 
 use super::{Access, Held, Observation, Suspicion};
 use crate::evaluator::Evaluator;
-use crate::language::FrameKind;
 use crate::language::names::Name;
 use crate::language::variables::Binding;
+use crate::language::{Frame, FrameKind};
 use crate::model::{EventKind, How};
 use crate::text::{Origin, Value};
 
@@ -41,12 +41,15 @@ impl Evaluator {
             self.history.extending.insert((site.place, name));
         }
         let new = || Held { value: value.clone(), site, how, scope, used: false };
-        // A directory that was opened since this one, and has ended, lay below it.
-        let is_below = |read: &Access| in_directory && read.scope > scope && self.is_directory(read.scope);
+        // A scope that was opened since this directory, and has ended, lay below it.
+        let is_below = |read: &Access| in_directory && read.scope > scope;
         if let Some(read) =
             miss.filter(|read| read.command != command && how == How::Set && (read.scope == scope || is_below(read)))
         {
             self.history.record(name, Observation::EarlyRead { read: *read, later: new(), is_cached: false });
+        }
+        if how == How::Raised && is_bound && !in_directory {
+            self.note_misdirected(name, value);
         }
         match how {
             How::Set if in_directory && is_cached => self.note_hiding(name, new()),
@@ -55,6 +58,22 @@ impl Evaluator {
             _ => {}
         }
         (how, 0)
+    }
+
+    fn note_misdirected(&mut self, name: Name, value: &Value) {
+        let Some(call) = self.variables.activations.last().filter(|call| call.function.parameters.contains(&name))
+        else {
+            return;
+        };
+        let binding = self.variables.existing(name).and_then(|slot| slot.bindings.last());
+        let parameter = binding.filter(|it| it.how == How::Implicit && it.depth == call.depth && !it.read);
+        let Some(parameter) = parameter.and_then(|binding| self.held(binding)) else { return };
+        if *parameter.value != *self.names.bytes(name)
+            && self.history.is_first(3, name, (self.site.place, Origin::NONE))
+        {
+            let set = Held { value: value.clone(), site: self.site, how: How::Raised, ..parameter };
+            self.history.record(name, Observation::Misdirected { argument: parameter.value, set });
+        }
     }
 
     fn note_stand_in(&mut self, name: Name, stand_in: Held) {
@@ -158,9 +177,31 @@ impl Evaluator {
         }
     }
 
+    #[cold]
+    fn note_unheeded(&mut self, name: Name, dead: &Held) {
+        let slot = self.slot(name);
+        let outer = slot.bindings.last().map_or(slot.cache.as_ref().map(|entry| &entry.value), |it| it.value.as_ref());
+        if outer == Some(&dead.value) || !self.history.is_first(4, name, (dead.site.place, Origin::NONE)) {
+            return;
+        }
+        // A subdirectory inherits the value, and what a module of CMake's does with it is not known.
+        let may_heed = |frame: &Frame| {
+            matches!(frame.kind, FrameKind::Directory(_))
+                || frame.site.place == Origin::NONE
+                || matches!(frame.kind, FrameKind::Function(place) | FrameKind::Macro(place) if place == Origin::NONE)
+        };
+        let inner = &self.frames[dead.scope as usize..];
+        if self.history.probed_at <= dead.scope as usize && !inner.iter().any(may_heed) {
+            self.history.record(name, Observation::Unheeded { lost: dead.clone() });
+        }
+    }
+
     #[inline]
     fn bury(&mut self, name: Name, dead: Held) {
         let (in_directory, depth) = (self.is_directory(dead.scope), self.variables.depth());
+        if !in_directory && !dead.used && self.names.bytes(name).starts_with(b"CMAKE_") {
+            self.note_unheeded(name, &dead);
+        }
         let slot = self.slot(name);
         match (slot.bindings.last(), &mut slot.life.grave) {
             (Some(outer), _) => {

@@ -89,6 +89,7 @@ impl Evaluator {
     }
 
     fn try_sources(&mut self, command: &str, out: &Value, arguments: &[Value]) -> Flow<bool> {
+        self.note_probe();
         let mut holds = self.sources_compile(arguments)?;
         for given in Sections::new(arguments, &["SOURCE_FROM_CONTENT", "SOURCE_FROM_VAR"]).iter() {
             holds &= match given {

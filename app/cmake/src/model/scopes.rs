@@ -16,10 +16,15 @@ pub struct ScopeHistory {
     pub variables: BTreeMap<Text, Variable>,
     pub losses: Vec<Loss>,
     pub stand_ins: Vec<StandIn>,
+    pub unheeded: Vec<Unheeded>,
+    pub misdirected: Vec<Misdirected>,
     pub leaks: Vec<Leak>,
     pub shadows: Vec<Shadow>,
     pub early_reads: Vec<EarlyRead>,
     pub undefined: Vec<Undefined>,
+    /// The first read of each name that was put together as the script ran, and that never had a value.
+    pub computed: Vec<Computed>,
+    pub blanks: Vec<Blank>,
     pub undeclared: Vec<Undeclared>,
     /// The life of the variable that [`trace`](crate::trace) was asked about.
     pub trace: Vec<Event>,
@@ -120,6 +125,22 @@ pub struct Loss {
     pub instead: Option<Assignment>,
 }
 
+/// A value of one of CMake's own variables died unread in a function or block that had probed nothing and entered no
+/// directory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unheeded {
+    pub variable: Text,
+    pub lost: Assignment,
+}
+
+/// A function gave its caller a variable with the name of a parameter that it had not read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Misdirected {
+    pub parameter: Text,
+    pub argument: Text,
+    pub set: Assignment,
+}
+
 /// A directory gave a variable a value of its own, after another directory's had died or been exported.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StandIn {
@@ -184,11 +205,26 @@ pub struct Undefined {
     pub is_spelt: bool,
 }
 
-/// A function's reference to a keyword that its `cmake_parse_arguments` does not declare.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Computed {
+    pub variable: Text,
+    pub word: Span,
+}
+
+/// A variable that had no value when `configure_file` filled in a template.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blank {
+    pub variable: Text,
+    pub template: Text,
+}
+
+/// A function's reference to a keyword that its `cmake_parse_arguments` does not declare, or to one without its prefix.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Undeclared {
     pub reference: Reference,
     pub parse: Span,
+    /// The prefix, if that is what is left out.
+    pub lacks: Option<Text>,
     /// When it ran, a caller had parsed a keyword of that name.
     pub is_inherited: bool,
 }

@@ -162,7 +162,7 @@ pub struct CustomCommand {
     /// The targets that are built first: those in `DEPENDS`, and those that the command lines run or name in
     /// `$<TARGET_FILE:...>`.
     pub targets: Vec<TargetId>,
-    /// The executables that a command line runs, by name or as `$<TARGET_FILE:...>`.
+    /// The executables that a command line runs: by name, by path or as `$<TARGET_FILE:...>`.
     pub tools: Vec<Link>,
     /// Evaluated, and not turned into model paths: a file of the tree starts with [`SOURCE_ROOT`](crate::SOURCE_ROOT).
     #[serde(with = "Texts")]

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::finding::Location;
 use crate::links::{self, Draft};
 use crate::patch::{Change, Edit};
+use crate::rules::generated_header_race;
 use crate::snapshot::{Build, Snapshot};
 use crate::words::quoted_list;
 
@@ -123,6 +124,14 @@ fn leave_to_host(
         });
     }
     proposal.title = format!("stop linking {} into the module", quoted_list(&removed));
+    // The links may be all that made its generated headers exist in time.
+    let Some((processes, route)) = words.values().next() else { return Ok(None) };
+    let (generators, edits): (Vec<&str>, Vec<Edit>) =
+        generated_header_race::without_links(snapshot, processes.build, route.binary)?.into_iter().unzip();
+    if !generators.is_empty() {
+        proposal.title += &format!(", and depend on {}", quoted_list(&generators));
+        proposal.edits.extend(edits);
+    }
     Ok(Some(proposal))
 }
 

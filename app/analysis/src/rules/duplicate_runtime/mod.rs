@@ -38,7 +38,8 @@ is a warning, as is a module's copy that its code does not use, and an error onl
 hides its own copy, as `libclang` does, is nobody's first copy and may be loaded beside any other.
 
 The patch moves a library that is named raw into the component list or wrapper that the dylib build drops. From a plugin
-it removes what the host supplies, and leaves the plugin its objects and its other dependencies.
+it removes what the host supplies, and leaves the plugin its objects and its other dependencies. Where the links ordered
+a generated header, the plugin gets a dependency on it.
 "#,
     reads: needs::reads,
     check,

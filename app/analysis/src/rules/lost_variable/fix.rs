@@ -143,7 +143,7 @@ fn edits(lost: Lost, how: &str) -> Result<Vec<Edit>, Error> {
 }
 
 /// The command in the holding scope's own text during which the value arrived.
-fn arrival(lost: Lost) -> Option<CallId> {
+pub(super) fn arrival(lost: Lost) -> Option<CallId> {
     let (story, model) = (lost.story, lost.story.model);
     let scope = &model.scopes[lost.value.scope];
     let outwards = |call: CallId| std::iter::successors(Some(call), |&call| model[call].caller);

@@ -59,7 +59,9 @@ fn judge(lost: Lost, loss: &Loss) -> Result<Option<Fault>, Error> {
         (variable.directories <= EXPORTED_BY && !is_served).then_some(Fault::OutOfReach)
     } else if is_local(value.scope) && is_local(read.scope) {
         let is_wasted = !used && value.how != How::Raised;
-        let is_awaited = is_own_doing && common == read.scope && (!used || !read.found_at_times);
+        // A template may be written for a helper, and do without what that gives it.
+        let is_optional = read.found_at_times || &*model[read.call].command == "configure_file";
+        let is_awaited = is_own_doing && common == read.scope && (!used || !is_optional);
         // A function may use a name for itself that its caller sets only now and then.
         let is_callers = || used && blocks::spells(blocks::own_text(&source, offset), &loss.variable);
         ((is_wasted || is_awaited) && !is_callers()).then_some(Fault::NotHandedUp)
@@ -135,6 +137,7 @@ pub(super) fn effect(story: Story, loss: &Loss) -> Result<Option<Effect>, Error>
         related.retain(|(other, _)| *other != place);
         related.push((place, format!("it is read {message}")));
     }
+    related.extend(story.in_template(read.call, variable)?);
     let location = story.at(read.word)?;
     let mut explains = story.failures(&location, Some(read.call))?;
     explains.extend(

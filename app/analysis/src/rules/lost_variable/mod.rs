@@ -1,8 +1,10 @@
 //! The rule `lost-variable`.
 
 mod fix;
+mod misdirected;
 mod missed;
 mod stand_in;
+mod unheeded;
 
 use cmedic_cmake::model::{Assignment, How, ScopeId, Span};
 
@@ -33,6 +35,9 @@ target_link_libraries(Linker PRIVATE ${libraries})
 These are reported:
 
 - a function sets a variable, and the code that called it reads nothing, or the older value;
+- a function sets one of CMake's own variables, such as `CMAKE_CXX_FLAGS`, and ends before CMake reads it. This is a
+  warning;
+- a function writes `set(out ... PARENT_SCOPE)` for `set(${out} ... PARENT_SCOPE)`;
 - `list(APPEND)` in a function or subdirectory changes a copy that nothing reads, and the original is read later;
 - a value is given to `PARENT_SCOPE` and read back in the scope that gave it, which never sees it;
 - a directory hands a value up, and a directory that it does not reach reads it;
@@ -41,8 +46,8 @@ These are reported:
 - a directory sets a stand-in for a value that another exports. It agrees in one configuration and differs in another,
   as `$<TARGET_FILE:tool>` does from the native tool of a cross build.
 
-A helper that reads an optional setting of its caller is not reported, nor is a file that sets the variable in a branch
-that was not taken.
+A template of `configure_file` reads variables too. A helper that reads an optional setting of its caller is not
+reported, nor is a file that sets the variable in a branch that was not taken.
 
 The patch is the first of these that verifies: `PARENT_SCOPE`, or else `CACHE INTERNAL` in the outermost directory where
 the value was alive. A stand-in is deleted.
@@ -60,6 +65,12 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     for story in Story::all(snapshot) {
         for loss in &story.model.scopes.losses {
             effects.extend(missed::effect(story, loss)?);
+        }
+        for value in &story.model.scopes.unheeded {
+            effects.extend(unheeded::effect(Lost { story, variable: &value.variable, value: &value.lost })?);
+        }
+        for result in &story.model.scopes.misdirected {
+            effects.extend(misdirected::effect(story, result)?);
         }
     }
     Ok(effects)

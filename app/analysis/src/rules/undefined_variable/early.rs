@@ -4,7 +4,7 @@ use cmedic_cmake::model::EarlyRead;
 use cmedic_cmake::truth;
 
 use crate::blocks;
-use crate::effect::{Effect, Proposal};
+use crate::effect::{About, Effect, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
 use crate::patch::Edit;
@@ -13,7 +13,11 @@ use crate::story::{Story, shown};
 pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, Error> {
     let (variable, read, value) = (&*early.variable, &early.read, &early.later.value);
     let matters = if read.is_test { truth::is_on(value.as_bytes()) } else { !truth::is_off(value.as_bytes()) };
-    if !matters || read.found_at_times || read.extends || read.call == early.later.call {
+    if !matters || read.extends || read.call == early.later.call {
+        return Ok(None);
+    } else if let Some(effect) = after_its_helper(story, early)? {
+        return Ok(Some(effect));
+    } else if read.found_at_times {
         return Ok(None);
     }
     // In a subdirectory, a helper may be reading a setting that the parent goes on to choose for itself.
@@ -45,6 +49,7 @@ pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, 
     };
     let mut related = story.told(early.later.call, format!("it is set to {} only here", shown(value)))?;
     related.extend(story.callers(read.call)?.into_iter().map(|(place, call)| (place, format!("it is read {call}"))));
+    related.extend(story.in_template(read.call, variable)?);
     let message = format!("`{variable}` is read here before it is set");
     Ok(Some(Effect {
         detail: format!("early\n{}", location.path),
@@ -56,6 +61,37 @@ pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, 
     }))
 }
 
+/// A helper may well find no value, but not one that its caller goes on to set when nothing is left to read it.
+fn after_its_helper(story: Story, early: &EarlyRead) -> Result<Option<Effect>, Error> {
+    let (model, variable, set) = (story.model, &*early.variable, early.later.call);
+    let helper = model.stack(early.read.call).skip(1).last().filter(|call| call.span.file == model[set].span.file);
+    let is_own =
+        !early.is_cached && model[set].caller.is_none() && story.directory(early.read.scope) == early.later.scope;
+    let Some(helper) = helper.filter(|call| is_own && &*call.command != "include") else { return Ok(None) };
+    let (called, defined) = (story.at(helper.span)?, story.call(set)?);
+    let source = story.snapshot.source(&defined.path)?;
+    let mut rest = source.calls().iter().filter(|call| call.span.start >= defined.end as usize);
+    let is_last =
+        rest.all(|call| blocks::is_inert(call) || call.name.starts_with("target_") || call.name == "add_dependencies");
+    let is_in_loop = blocks::around(&source, defined.start as usize, |name| name != "if").is_some();
+    if !is_last || is_in_loop || source.mentions(variable).filter(|&at| source.call_at(at).is_some()).count() > 1 {
+        return Ok(None);
+    }
+    let target = source.call_at(called.start as usize).and_then(|call| call.words.first());
+    let message = format!("`{variable}` is set too late: `{}` has read it already", helper.command);
+    Ok(Some(Effect {
+        detail: format!("late\n{}", defined.path),
+        help: "Nothing gets this value. Set it before the call.".to_owned(),
+        explains: Vec::from_iter(target.map(|it| Symptom::new("missing-link", About::Target(it.text.clone())))),
+        proposals: moving(story, &defined, &called)?.into_iter().collect(),
+        related: vec![
+            (called, "it is empty in this call".to_owned()),
+            (story.at(early.read.word)?, "which reads it here".to_owned()),
+        ],
+        ..Effect::new("", variable, story.build.name(), defined, message)
+    }))
+}
+
 /// Moves a definition that depends on nothing to just above the statement that reads it.
 fn moving(story: Story, defined: &Location, read: &Location) -> Result<Option<Proposal>, Error> {
     let (source, text) = (story.snapshot.source(&read.path)?, story.snapshot.text_at(defined)?);
@@ -64,8 +100,8 @@ fn moving(story: Story, defined: &Location, read: &Location) -> Result<Option<Pr
         && blocks::statement(&source, defined.start as usize)
             .is_some_and(|call| call.span.start == defined.start as usize);
     Ok(blocks::statement(&source, read.start as usize).filter(|_| is_free).map(|statement| {
-        let start = statement.span.start;
-        let moved = Edit::splice(&read.path, start..start, format!("{text}\n{}", source.indentation(start)));
+        let (start, gap) = (statement.span.start, if text.contains('\n') { "\n\n" } else { "\n" });
+        let moved = Edit::splice(&read.path, start..start, format!("{text}{gap}{}", source.indentation(start)));
         let edits = vec![moved, Edit::remove_call(defined)];
         Proposal { title: "move the definition up".into(), edits, ..Proposal::default() }
     }))

@@ -1,9 +1,13 @@
 //! The rule `undefined-variable`.
 
 mod early;
+mod keywords;
 mod likeness;
 mod names;
 mod renamed;
+mod slips;
+
+use bstr::ByteSlice;
 
 use super::{Family, Rule};
 use crate::effect::{Effect, Proposal};
@@ -32,11 +36,16 @@ if no script or neighbouring module could set it, and:
 - it differs from a variable that exists by its letter case, or by a slip within one word;
 - it is never tested, and differs from one by an abbreviation, a whole word or the prefix of another of the tree's projects;
 - it is in lower case, as no setting is;
-- it is a keyword that the function's `cmake_parse_arguments` does not declare; or
+- it is a keyword that the function's `cmake_parse_arguments` does not declare, or one without its prefix; or
 - a pull request took away its definition and left this read behind.
 
-Also reported are a misspelt `set`, which nothing reads, and a read that comes before the definition. That is harmless,
-and is left alone, if the later value is off or empty, or the read only asks whether to supply a default.
+The templates of `configure_file` count for the first and the last of these. A name that is put together, as in
+`${${project}_FLAGS}`, is reported only for a slip in its written part or in the `set` that was meant for it.
+
+Also reported are a misspelt `set`, which nothing reads, of one of the tree's variables or of CMake's common ones, and a
+read that comes before the definition. That is harmless, and is left alone, if the later value is off or empty, or the
+read only asks whether to supply a default. A helper's read is too early only if its caller sets the variable after the
+call, where nothing else can read it.
 "#,
     family: Family::Scripts,
     reads: |path| is_cmake_file(path) || names::is_module(path),
@@ -46,13 +55,22 @@ and is left alone, if the later value is off or empty, or the read only asks whe
 };
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
-    let mut effects = names::effects(snapshot)?;
+    let names = names::Names::of(snapshot);
+    let mut effects = keywords::effects(&names)?;
+    effects.extend(slips::effects(&names, &effects)?);
     for story in Story::all(snapshot) {
         for read in &story.model.scopes.early_reads {
             effects.extend(early::effect(story, read)?);
         }
     }
     Ok(effects)
+}
+
+/// Whether a place is the name in a `#cmakedefine`, which is also the name of a macro and is often left undefined.
+fn is_switch(snapshot: &Snapshot, place: &Location) -> Result<bool, Error> {
+    let source = snapshot.source(&place.path)?;
+    let line = &source.text()[source.line(place.line)];
+    Ok(line.trim_start().starts_with(b"#") && line.contains_str("cmakedefine"))
 }
 
 /// Writes `right` for each `wrong` in some arguments.

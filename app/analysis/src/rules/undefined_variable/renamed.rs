@@ -1,45 +1,85 @@
 //! Reads that a change leaves behind when it renames or removes a variable.
 
-use super::names::Names;
-use super::respelling;
+use std::collections::BTreeSet;
+
+use super::names::{Names, set_in};
+use super::{is_switch, respelling};
 use crate::compare::Past;
 use crate::effect::Effect;
 use crate::error::Error;
+use crate::finding::Location;
 use crate::snapshot::Snapshot;
 use crate::source::is_cmake_file;
 use crate::story::is_old;
 
-/// A name that nothing sets looks like a user's setting, unless the base shows that the tree used to set it.
-pub(super) fn confirm(past: &mut Past, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
-    let is_dropped = past.gains(after, &effect.subject, is_cmake_file)?.iter().any(|&gain| gain < 0);
-    Ok((is_dropped && retell(&past.builds(), after, effect)?) || !effect.is_tentative)
+/// The file that used to set a variable, and the names that are newly set there.
+struct Departure {
+    file: String,
+    arrivals: Vec<(String, Location)>,
 }
 
-/// Makes the effect tell of the change, if that took the definition away.
-fn retell(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
-    let (old, new, name) = (Names::of(before), Names::of(after), effect.subject.clone());
-    let definition = old.defined.get(&*name).filter(|(_, variable)| variable.read);
-    let Some(file) = definition.and_then(|(story, variable)| Some(story.model.path(variable.set_at?))) else {
-        return Ok(false);
+/// A name that nothing sets looks like a user's setting, unless the base shows that the tree used to set it.
+pub(super) fn confirm(past: &mut Past, after: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
+    if past.gains(after, &effect.subject, is_cmake_file)?.iter().all(|&gain| gain >= 0) {
+        return Ok(!effect.is_tentative);
+    }
+    let (new, name) = (Names::of(after), &effect.subject);
+    let departure = match as_run(&past.builds(), &new, name)? {
+        None => as_written(past, &new, name)?,
+        departure => departure,
     };
-    let count = |snapshot: &Snapshot| Ok::<_, Error>(snapshot.source(file)?.mentions(&name).count());
+    let is_retold = departure.map(|departure| retell(past.files(), &new, departure, effect)).transpose()?;
+    Ok(is_retold == Some(true) || !effect.is_tentative)
+}
+
+fn as_run(before: &Snapshot, new: &Names, name: &str) -> Result<Option<Departure>, Error> {
+    let old = Names::of(before);
+    let definition = old.defined.get(name).filter(|(_, variable)| variable.read);
+    let Some(file) = definition.and_then(|(story, variable)| Some(story.model.path(variable.set_at?))) else {
+        return Ok(None);
+    };
     // The definition may just not have run, as when evaluation stops early.
-    let is_still_set = count(after)? >= count(before)?;
+    if new.snapshot.source(file)?.mentions(name).count() >= before.source(file)?.mentions(name).count() {
+        return Ok(None);
+    }
+    let mut arrivals = Vec::new();
+    for (other, (story, variable)) in new.defined.iter().filter(|(other, _)| !old.defined.contains_key(*other)) {
+        let set = variable.set_at.filter(|&set| story.model.path(set) == file);
+        arrivals.extend(set.map(|set| story.at(set)).transpose()?.map(|set| ((*other).to_owned(), set)));
+    }
+    Ok(Some(Departure { file: file.to_owned(), arrivals }))
+}
+
+/// For a variable that only a branch which no configuration takes used to set.
+fn as_written(past: &Past, new: &Names, name: &str) -> Result<Option<Departure>, Error> {
+    let was_run = |file: &&String| new.stories.iter().any(|story| story.model.files.iter().any(|it| **it == ***file));
+    let is_unset = new.undefined.get(name).is_some_and(|uses| !uses.is_spelt);
+    for file in past.changed.iter().filter(|file| is_unset && is_cmake_file(file)).filter(was_run) {
+        let (before, after) = (past.files().source(file)?, new.snapshot.source(file)?);
+        let old: BTreeSet<&str> = set_in(&before).collect();
+        if old.contains(name) {
+            let arrivals = set_in(&after).filter(|other| !old.contains(other)).filter_map(|other| {
+                let at = after.mentions(other).find(|&at| after.call_at(at).is_some())?;
+                Some((other.to_owned(), after.locate(at..at + other.len())))
+            });
+            return Ok(Some(Departure { file: file.clone(), arrivals: arrivals.collect() }));
+        }
+    }
+    Ok(None)
+}
+
+/// Makes the effect tell of the change, unless that leaves no read behind.
+fn retell(before: &Snapshot, new: &Names, departure: Departure, effect: &mut Effect) -> Result<bool, Error> {
+    let (after, name, Departure { file, arrivals }) = (new.snapshot, effect.subject.clone(), departure);
     let mut places = Vec::new();
-    for place in new.undefined.get(&*name).map(|uses| uses.locations()).transpose()?.unwrap_or_default() {
+    for place in new.undefined.get(&*name).map(|uses| uses.locations(&name)).transpose()?.unwrap_or_default() {
         // A read that the change itself wrote knows of the change, as one that warns of an old name does.
         places.extend(is_old(before, after, &place)?.then_some(place));
     }
-    if is_still_set || places.is_empty() {
+    if places.is_empty() {
         return Ok(false);
     }
 
-    let is_successor = |other: &&str| {
-        let (story, variable) = new.defined[other];
-        !old.defined.contains_key(other) && variable.set_at.is_some_and(|set| story.model.path(set) == file)
-    };
-    let successor =
-        new.defined.keys().copied().filter(is_successor).min_by_key(|other| strsim::osa_distance(&name, other));
     effect.location = places[0].clone();
     effect.suspects.clear();
     effect.proposals.clear();
@@ -47,11 +87,12 @@ fn retell(before: &Snapshot, after: &Snapshot, effect: &mut Effect) -> Result<bo
     effect.help = "Set it again, or stop reading it.".to_owned();
     effect.related = places[1..].iter().map(|place| (place.clone(), "and here".to_owned())).collect();
     effect.explains = new.symptoms(&places)?;
-    if let Some((successor, (story, variable))) = successor.and_then(|name| new.defined.get_key_value(name)) {
+    if let Some((successor, set)) = arrivals.into_iter().min_by_key(|(other, _)| strsim::osa_distance(&name, other)) {
         effect.help = format!("Is it now `{successor}`?");
-        let set = variable.set_at.map(|set| story.at(set)).transpose()?;
-        effect.related.extend(set.map(|set| (set, format!("`{successor}` is new here"))));
-        effect.proposals = vec![respelling(after, &places, &name, successor)?];
+        effect.related.push((set, format!("`{successor}` is new here")));
+        if !places.iter().try_fold(false, |any, place| is_switch(after, place).map(|it| any || it))? {
+            effect.proposals = vec![respelling(after, &places, &name, &successor)?];
+        }
     }
     Ok(true)
 }

@@ -1,8 +1,8 @@
 //! The rule `unused-link`.
 
+mod change;
 mod fix;
 mod judge;
-mod orphan;
 
 use std::collections::BTreeMap;
 
@@ -47,7 +47,8 @@ These links are left alone:
 - a library that is always shared and has C functions that nothing declares, since they are looked up at run time;
 - the links of a target whose `CMakeLists.txt` lists a source that no configuration compiles, or that includes generated
   code that cannot be foreseen;
-- a library from which a change deletes a function that the target still calls, which no build will link.
+- on a pull request, a link that it adds along with an `#include` of that library's header, and a library from which it
+  deletes a function that the target still calls.
 
 The patch removes the word, and its keyword if nothing else is left under it. Where the target or its dependents counted
 on a library that came with the link, the patch gives them that library directly. It rests on a reading of C++ without
@@ -57,7 +58,7 @@ be added.
     reads: needs::reads,
     consults: &["duplicate-runtime"],
     check,
-    confirm: orphan::confirm,
+    confirm: change::confirm,
     fix: fix::fix,
     ..Rule::DEFAULT
 };

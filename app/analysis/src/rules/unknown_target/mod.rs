@@ -1,24 +1,25 @@
 //! The rule `unknown-target`.
 
+mod absence;
+mod guess;
+
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::Arc;
 
 use cmedic_cmake::model::{Link, TargetId, TargetKind};
-use rayon::prelude::*;
 
+use self::absence::declaration;
 use super::Rule;
 use crate::causes::Cause;
-use crate::compare::Past;
 use crate::effect::{About, Effect, LinkAction, LinkChange, Proposal, Symptom};
 use crate::error::Error;
 use crate::finding::Location;
 use crate::links::{self, Draft};
 use crate::patch::Edit;
 use crate::snapshot::{Build, Snapshot};
-use crate::source::{Call, Source, is_cmake_file};
-use crate::story::is_old;
-use crate::{guards, spelling};
+use crate::source::is_cmake_file;
+use crate::spelling;
+use crate::words::quoted_list;
 
 pub static RULE: Rule = Rule {
     id: "unknown-target",
@@ -40,11 +41,12 @@ A system library is no target either, so a name is reported only with a sign tha
 
 A found or fetched package may have targets of any name, so beside one only the first sign counts, and a slip of one
 letter. The finding gives the likely spelling, which is also the patch, or the condition under which the target exists.
+Where nothing adds the target's directory, the patch does.
 "#,
     reads: is_cmake_file,
     check,
-    confirm: recall,
-    describe,
+    confirm: absence::recall,
+    describe: absence::describe,
     fix,
     ..Rule::DEFAULT
 };
@@ -114,7 +116,8 @@ enum Verdict {
     /// It is declared, but not in this configuration.
     Absent,
     Misspelt(String),
-    Unknown,
+    /// With a few names that are like it.
+    Unknown(Vec<String>),
 }
 
 fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Result<Option<Verdict>, Error> {
@@ -148,14 +151,17 @@ fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Resul
         let is_version = is_link && folded == name && stem(name) == stem(likely);
         name.len() > 4 && !is_version && (is_closed || spelling::distance(name, likely) <= 1)
     };
-    if let Some(likely) = spelling::nearest(name, own.clone()).filter(is_slip) {
+    if let Some(likely) = guess::slip(name, own.clone()).filter(is_slip) {
         return Ok(Some(Verdict::Misspelt(likely.to_owned())));
     }
     let mut ends = (3..name.len()).filter(|&end| end > 3 || !name.as_bytes()[end].is_ascii_lowercase());
     let has_family = ends.next().and_then(|end| name.get(..end)).is_some_and(|prefix| {
         prefix != "lib" && own.clone().filter(|other| other.starts_with(prefix)).count() >= FAMILY
     });
-    Ok((is_closed && (has_family || !is_link || name.contains("::"))).then_some(Verdict::Unknown))
+    let is_near = || spelling::nearest(name, own.clone()).as_ref().is_some_and(is_slip);
+    Ok((is_closed && (has_family || !is_link || name.contains("::") || is_near())).then(|| {
+        Verdict::Unknown(guess::rewordings(model, name, own).into_iter().take(3).map(str::to_owned).collect())
+    }))
 }
 
 fn effect(
@@ -182,14 +188,20 @@ fn effect(
             &**likely,
         ),
         Verdict::Misspelt(likely) => ("which is no target", format!("Did you mean `{likely}`?"), &**likely),
-        Verdict::Unknown => ("which is no target", "Was it renamed or removed?".into(), name),
+        Verdict::Unknown(alike) => match alike.as_slice() {
+            [] => ("which is no target", "Was it renamed or removed?".into(), name),
+            [likely] => ("which is no target", format!("Did you mean `{likely}`?"), &**likely),
+            _ => ("which is no target", format!("Names like it are {}.", quoted_list(alike)), name),
+        },
     };
     let mut explains = vec![Symptom::new("configure-error", About::Line(location.path.clone(), location.line))];
     let calls = model.stack(link.call).map(|call| About::Line(model.path(call.span).to_owned(), call.span.line));
     explains.extend(calls.map(|line| Symptom::new("configure-error", line)));
     explains.push(Symptom::new("missing-link", About::Subject(likely.to_owned())));
-    explains
-        .extend(["missing-link", "generated-header-race"].map(|rule| Symptom::new(rule, About::Target(target.into()))));
+    explains.extend(
+        ["unused-link", "missing-link", "generated-header-race"]
+            .map(|rule| Symptom::new(rule, About::Target(target.into()))),
+    );
     explains.push(Symptom::new("generated-header-race", About::Subject(likely.to_owned())));
     let links = Vec::from_iter(is_link.then(|| LinkChange::new(LinkAction::AddPrivate, target, likely)));
     let proposal = respelling(snapshot, &location, name, likely)?.map(|proposal| Proposal { links, ..proposal });
@@ -217,57 +229,6 @@ fn respelling(snapshot: &Snapshot, place: &Location, name: &str, likely: &str) -
     }))
 }
 
-/// A name that was a target in the base is no slip, however like another it is: the change removed or renamed it.
-fn recall(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> Result<bool, Error> {
-    let is_dropped = past.gains(head, &effect.subject, is_cmake_file)?.iter().any(|&gain| gain < 0);
-    if !is_dropped && !is_old(past.files(), head, &effect.location)? {
-        return Ok(true);
-    }
-    let base = past.builds();
-    let (name, configuration) = (&effect.subject, effect.configurations.first().map_or("", String::as_str));
-    let Some((old, new)) = base.build(configuration).zip(head.build(configuration)) else { return Ok(true) };
-    let Some(gone) = old.model.find(name).map(|id| &old.model[id]) else { return Ok(true) };
-    if head.builds.iter().any(|build| build.model.find(name).is_some()) || declaration(head, name)?.is_some() {
-        return Ok(true);
-    }
-    let added =
-        new.model.targets.iter().filter(|target| target.kind == gone.kind && old.model.find(&target.name).is_none());
-    let beside: Vec<&str> =
-        added.clone().filter(|target| target.directory == gone.directory).map(|target| &*target.name).collect();
-    let heir = match beside.as_slice() {
-        [only] => Some(*only),
-        _ => spelling::nearest(name, added.map(|target| &*target.name)),
-    };
-    effect.help = match heir {
-        Some(heir) => format!("This change seems to rename it to `{heir}`."),
-        None => "This change removes or renames it, and the build will fail here.".to_owned(),
-    };
-    effect.proposals =
-        heir.map(|heir| respelling(head, &effect.location, name, heir)).transpose()?.flatten().into_iter().collect();
-    Ok(true)
-}
-
-/// Gives the condition under which an absent target exists.
-fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
-    let name = &effect.subject;
-    let in_other = snapshot.builds.iter().find_map(|build| Some((build, build.model.find(name)?)));
-    let declared = match in_other {
-        Some((build, id)) => Some(snapshot.locate(&build.model, build.declaration(id).span)?),
-        None => declaration(snapshot, name)?,
-    };
-    let Some(declared) = declared else { return Ok(()) };
-    let failing = effect.configurations.first().and_then(|name| snapshot.build(name));
-    let mut guards = guards::leading_to(snapshot, failing.as_slice(), &declared.path)?;
-    guards.extend(guards::around(&*snapshot.source(&declared.path)?, declared.start as usize));
-    let only = in_other.map(|(build, _)| format!(", as it is in {}", build.name())).unwrap_or_default();
-    effect.related.push((declared, format!("`{name}` would be declared here{only}")));
-    for guard in guards {
-        let condition = guard.condition();
-        effect.related.push((guard.location, format!("only if `{condition}`")));
-    }
-    Ok(())
-}
-
 /// Mends every place in the file. The spelling is safe only if it is one slip away, and nothing else is near.
 fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     let mut proposals = cause.lead.proposals.clone();
@@ -287,27 +248,4 @@ fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
         proposals.iter_mut().for_each(|proposal| proposal.safe &= is_sure);
     }
     Ok(proposals)
-}
-
-/// The tree's CMake files, whether or not any configuration runs them.
-struct Scripts(Vec<Arc<Source>>);
-
-/// Where a script declares a target of this name in so many words.
-fn declaration(snapshot: &Snapshot, name: &str) -> Result<Option<Location>, Error> {
-    let scripts = snapshot.memo.get(|| {
-        let files = snapshot.tree.files_named("", is_cmake_file)?;
-        Ok(Scripts(files.par_iter().map(|file| snapshot.source(file)).collect::<Result<_, _>>()?))
-    })?;
-    let finder = memchr::memmem::Finder::new(name);
-    Ok(scripts.0.iter().filter(|source| finder.find(source.text()).is_some()).find_map(|source| {
-        let names = |call: &&Call| call.words.first().is_some_and(|word| word.unquoted() == name) && declares(call);
-        Some(source.locate(source.calls().iter().find(names)?.span.clone()))
-    }))
-}
-
-fn declares(call: &Call) -> bool {
-    let has = |parts: &[&str]| call.name.split('_').any(|part| parts.contains(&part));
-    has(&["add", "declare"])
-        && has(&["library", "target", "executable", "tool", "module", "plugin"])
-        && !call.words.iter().any(|word| word.text == "IMPORTED")
 }
