@@ -227,8 +227,6 @@ impl<'a> Analysis<'a> {
             Fixes::Usual => verify::Effort::Review,
             _ => verify::Effort::Thorough,
         };
-        // Memory peaks during the experiments, and they read few files.
-        self.request.head.rest();
         let trial = verify::Trial {
             head: wider.as_mut().unwrap_or(&mut self.after),
             base: self.before.as_mut(),

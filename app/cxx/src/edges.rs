@@ -42,6 +42,8 @@ pub(crate) enum Step {
     Alike(EntityId),
     /// Possible once objects of the class that holds the edge are made.
     WhenMade(EntityId),
+    /// From a forward declaration to the classes that it can stand for.
+    Completions(EntityId),
     /// A member, which is possible once its name is loose.
     Member(EntityId, Name),
     /// A name that can be looked up only in the unit that ends up with the code: among the members of every class
@@ -83,7 +85,7 @@ impl Edges {
             program,
             resolver,
             members,
-            out: Edges::default(),
+            out: Edges { edges: Vec::with_capacity(2 * table.graph.file(file).facts.uses.len()), ..Edges::default() },
             seen: FxHashSet::default(),
             line: 0,
             id: 0,
@@ -225,6 +227,9 @@ impl Linker<'_> {
             }
         }
         self.resolver.found = found;
+        if entity.kind == Kind::Forward && table.completions(id).next().is_some() {
+            self.add(Step::Completions(id));
+        }
     }
 
     fn pass_group(&mut self, used: &Use, is_compiled: bool) {
@@ -263,7 +268,10 @@ impl Linker<'_> {
 
     fn class(&mut self, id: EntityId, class: &Entity) {
         let table = self.program.table;
-        self.add(Step::Loose(class.name.companions()));
+        let companions = table.named(class.name.companions());
+        if !companions.free.is_empty() || !companions.members.is_empty() {
+            self.add(Step::Loose(class.name.companions()));
+        }
         let members: Vec<EntityId> = self.members[self.members_of(id)].iter().map(|member| member.1).collect();
         for &member in &members {
             let entity = table.entity(member);

@@ -110,7 +110,7 @@ impl<'a> Survey<'a> {
         }
         for (file, line, input, defines) in outputs {
             let compiled = &mut self.compiled[unit.0 as usize];
-            parts.fill(graph, [input], |_| true);
+            parts.fill_all(graph, [input]);
             for &record in parts.files.iter().filter_map(|part| self.special.get(part)).flatten() {
                 match table.entity(record).key {
                     Name::NONE => compiled.extend(defines.then_some(Compiled { record, file, line, defines: false })),

@@ -58,6 +58,9 @@ pub(crate) struct Graph {
     pub sources: Vec<Vec<FileId>>,
     /// The directories in which a file was looked for in vain.
     pub searched: Vec<String>,
+    /// The files that each includes, side by side for speed, and where each one's start.
+    included: Vec<FileId>,
+    starts: Vec<u32>,
 }
 
 fn nature_of(file: &str, is_source: bool) -> Nature {
@@ -117,7 +120,12 @@ impl Graph {
                 builder.follow_includes(file)?;
             }
         }
-        Ok(Graph { files: builder.files, sources, searched: builder.searched.into_iter().collect() })
+        let (mut included, mut starts) = (Vec::new(), vec![0]);
+        for file in &builder.files {
+            included.extend(file.includes.iter().map(|inclusion| inclusion.file));
+            starts.push(included.len() as u32);
+        }
+        Ok(Graph { files: builder.files, sources, searched: builder.searched.into_iter().collect(), included, starts })
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -145,7 +153,7 @@ impl Graph {
     pub fn sees(&self, from: FileId, file: FileId) -> bool {
         from == file || self.file(from).includes.iter().any(|inclusion| inclusion.file == file) || {
             let mut reach = Reach::new(self);
-            reach.fill(self, [from], |_| true);
+            reach.fill_all(self, [from]);
             reach.contains(file)
         }
     }
@@ -327,16 +335,39 @@ impl Reach {
         }
     }
 
+    fn start(&mut self, roots: impl IntoIterator<Item = FileId>) {
+        for file in self.files.drain(..) {
+            self.member[file as usize] = false;
+        }
+        roots.into_iter().for_each(|root| self.insert(root));
+    }
+
+    /// Follows every include. This is done for each file, so it avoids branches that cannot be predicted.
+    pub fn fill_all(&mut self, graph: &Graph, roots: impl IntoIterator<Item = FileId>) {
+        self.start(roots);
+        let (mut next, mut count) = (0, self.files.len());
+        while next < count {
+            let file = self.files[next] as usize;
+            let included = &graph.included[graph.starts[file] as usize..graph.starts[file + 1] as usize];
+            if self.files.len() < count + included.len() {
+                self.files.resize(2 * (count + included.len()), 0);
+            }
+            for &file in included {
+                self.files[count] = file;
+                count += usize::from(!std::mem::replace(&mut self.member[file as usize], true));
+            }
+            next += 1;
+        }
+        self.files.truncate(count);
+    }
+
     pub fn fill(
         &mut self,
         graph: &Graph,
         roots: impl IntoIterator<Item = FileId>,
         follows: impl Fn(&Inclusion) -> bool,
     ) {
-        for file in self.files.drain(..) {
-            self.member[file as usize] = false;
-        }
-        roots.into_iter().for_each(|root| self.insert(root));
+        self.start(roots);
         let mut next = 0;
         while let Some(&file) = self.files.get(next) {
             next += 1;

@@ -45,16 +45,18 @@ pub(crate) struct Resolver<'a> {
     memo: FxHashMap<(Name, bool), Found>,
     /// What each use of the current entity was found to mean, so far.
     pub found: Vec<Found>,
+    /// The declarations of each use's name.
+    pub named: Vec<Declarations<'a>>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(table: &'a Table<'a>, shapes: Option<&'a Shapes>, file: FileId, visible: &'a mut Reach) -> Self {
-        visible.fill(table.graph, [file, table.graph.file(file).context], |_| true);
+        visible.fill_all(table.graph, [file, table.graph.file(file).context]);
         let mut usings: Vec<_> = visible.files.iter().flat_map(|&file| &table.usings[file as usize]).copied().collect();
         usings.sort_unstable();
         usings.dedup();
-        let (around, memo, found) = Default::default();
-        Resolver { table, shapes, visible, usings, around, memo, found }
+        let (around, memo, found, named) = Default::default();
+        Resolver { table, shapes, visible, usings, around, memo, found, named }
     }
 
     fn surroundings(&self, id: EntityId) -> Surroundings {
@@ -84,8 +86,12 @@ impl<'a> Resolver<'a> {
             None => self.surroundings(id),
         });
         self.found.clear();
-        for used in self.table.uses(id).iter().take(count) {
-            let found = self.find(used, entity);
+        let (table, uses) = (self.table, self.table.uses(id).iter().take(count));
+        // Most of these miss the processor's cache, and in a loop of their own the waits overlap.
+        self.named.clear();
+        self.named.extend(uses.clone().map(|used| table.named(used.name)));
+        for (index, used) in uses.enumerate() {
+            let found = self.find(used, self.named[index], entity);
             self.found.push(found);
         }
     }
@@ -102,7 +108,7 @@ impl<'a> Resolver<'a> {
         entries.into_iter().filter(|entry| self.visible.contains(entry.file)).map(|entry| entry.id).take(MAX_CANDIDATES)
     }
 
-    fn find(&mut self, used: &Use, entity: &Entity) -> Found {
+    fn find(&mut self, used: &Use, named: Declarations, entity: &Entity) -> Found {
         let mut found = Found::default();
         let qualifies = used.role == Role::MENTION || entity.kind == Kind::Alias;
         match used.form {
@@ -111,15 +117,14 @@ impl<'a> Resolver<'a> {
                 if let Some(known) = self.memo.get(&(used.name, qualifies)) {
                     return known.clone();
                 }
-                found = self.unqualified(used.name, qualifies);
+                found = self.unqualified(used.name, named, qualifies);
                 self.memo.insert((used.name, qualifies), found.clone());
             }
             Form::Qualified if used.on == Slot::SPECIAL => {
-                self.in_namespace(Name::NONE, used.name, self.table.named(used.name), qualifies, &mut found);
+                self.in_namespace(Name::NONE, used.name, named, qualifies, &mut found);
             }
             Form::Qualified => {
                 let Some(left) = self.at(used.on) else { return found };
-                let named = self.table.named(used.name);
                 if let Some(class) = self.class_named(left, false) {
                     self.in_class(class, named, &mut found);
                 }
@@ -136,19 +141,18 @@ impl<'a> Resolver<'a> {
                     slot => self.at(slot).and_then(|left| self.class_named(left, used.form == Form::Arrow)),
                 };
                 if let Some(class) = class {
-                    self.in_class(class, self.table.named(used.name), &mut found);
+                    self.in_class(class, named, &mut found);
                 }
             }
             Form::Record => {
-                found.entities.extend(self.visible(in_scope(self.table.named(used.name).free, crate::table::RECORDS)));
+                found.entities.extend(self.visible(in_scope(named.free, crate::table::RECORDS)));
             }
             Form::Pasted | Form::Ending => {}
         }
         found
     }
 
-    fn unqualified(&self, name: Name, qualifies: bool) -> Found {
-        let named = self.table.named(name);
+    fn unqualified(&self, name: Name, named: Declarations, qualifies: bool) -> Found {
         let mut found = Found::default();
         for &class in &self.around.classes {
             self.in_class(class, named, &mut found);

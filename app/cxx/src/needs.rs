@@ -24,6 +24,38 @@ const EXAMPLES: u8 = 3;
 /// After this many passes over the waiting members, all of them count. Real code settles in about ten.
 const MAX_PASSES: usize = 40;
 
+/// A set that is mostly asked about names that it lacks, which one bit then settles.
+struct Names {
+    hint: FixedBitSet,
+    all: FxHashSet<Name>,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Names { hint: FixedBitSet::with_capacity(1 << 17), all: FxHashSet::default() }
+    }
+}
+
+impl Names {
+    fn bit(name: Name) -> usize {
+        name.0 as usize >> 15
+    }
+
+    fn insert(&mut self, name: Name) {
+        self.hint.insert(Self::bit(name));
+        self.all.insert(name);
+    }
+
+    fn contains(&self, name: Name) -> bool {
+        self.hint.contains(Self::bit(name)) && self.all.contains(&name)
+    }
+
+    fn clear(&mut self) {
+        self.hint.clear();
+        self.all.clear();
+    }
+}
+
 /// The state of one search, kept between units for the sake of its allocations.
 pub(crate) struct Search<'a> {
     program: &'a Program<'a>,
@@ -33,7 +65,7 @@ pub(crate) struct Search<'a> {
     seen: FixedBitSet,
     queue: VecDeque<(Node, Place)>,
     loose: FxHashSet<Name>,
-    loose_members: FxHashSet<Name>,
+    loose_members: Names,
     waiting: Vec<(EntityId, Name, Place)>,
     unit: UnitId,
     /// Whether each branch that has been asked about is compiled.
@@ -53,7 +85,7 @@ impl<'a> Search<'a> {
             seen: FixedBitSet::with_capacity(program.table.len() * 2),
             queue: VecDeque::new(),
             loose: FxHashSet::default(),
-            loose_members: FxHashSet::default(),
+            loose_members: Names::default(),
             waiting: Vec::new(),
             unit: UnitId(0),
             branches: FxHashMap::default(),
@@ -71,7 +103,7 @@ impl<'a> Search<'a> {
         graph.own_files(unit, &mut self.own);
         self.visible.fill(graph, sources(), |inclusion| inclusion.live);
         self.certain(view);
-        self.visible.fill(graph, sources(), |_| true);
+        self.visible.fill_all(graph, sources());
         self.possible(view);
         std::mem::take(&mut self.needs)
     }
@@ -224,7 +256,7 @@ impl<'a> Search<'a> {
             }
             let mut waiting = std::mem::take(&mut self.waiting);
             waiting.retain(|&(member, name, used)| {
-                let is_used = pass >= MAX_PASSES || self.loose_members.contains(&name);
+                let is_used = pass >= MAX_PASSES || self.loose_members.contains(name);
                 if is_used {
                     self.push(Node::new(member, true), used);
                 }
@@ -244,19 +276,12 @@ impl<'a> Search<'a> {
             return;
         }
         self.record(program.providers.of(id), Some(id), used, false);
-        let edges = view.edges(id, &mut self.scratch);
-        if edges.len() <= 1 && table.entity(id).kind == Kind::Forward {
-            for entry in table.completions(id) {
-                if self.visible.contains(entry.file) {
-                    self.push(Node::new(entry.id, node.by_value()), used);
-                }
-            }
-        }
-        for edge in edges {
+        for edge in view.edges(id, &mut self.scratch) {
             self.follow(edge, node.by_value(), used);
         }
     }
 
+    #[inline(always)]
     fn follow(&mut self, edge: &Edge, by_value: bool, used: Place) {
         let program = self.program;
         match edge.step {
@@ -265,8 +290,15 @@ impl<'a> Search<'a> {
             Step::Alike(id) => self.push(Node::new(id, by_value), used),
             Step::WhenMade(id) if by_value => self.push(Node::new(id, false), used),
             Step::WhenMade(_) => {}
+            Step::Completions(id) => {
+                for entry in program.table.completions(id) {
+                    if self.visible.contains(entry.file) {
+                        self.push(Node::new(entry.id, by_value), used);
+                    }
+                }
+            }
             Step::Member(id, name) => self.waiting.push((id, name, used)),
-            Step::LooseMember(name) => drop(self.loose_members.insert(name)),
+            Step::LooseMember(name) => self.loose_members.insert(name),
             Step::Loose(name) => {
                 if self.loose.insert(name) {
                     self.loose_members.insert(name);

@@ -160,13 +160,13 @@ impl<'a> Reuse<'a> {
 
     pub fn basis(&self, unit: UnitId, consulted: Vec<FileId>, reach: &mut Reach) -> Basis {
         let (graph, index) = (self.graph, unit.0 as usize);
-        reach.fill(graph, graph.sources[index].iter().chain(&consulted).copied(), |_| true);
+        reach.fill_all(graph, graph.sources[index].iter().chain(&consulted).copied());
         // A fragment is read in the light of its first includer, which may lie elsewhere.
         let contexts =
             reach.files.iter().map(|&file| graph.file(file).context).filter(|&context| !reach.contains(context));
         let contexts: Vec<FileId> = contexts.collect();
         let mut files: Vec<u64> = reach.files.iter().map(|&file| self.files[file as usize]).collect();
-        reach.fill(graph, contexts, |_| true);
+        reach.fill_all(graph, contexts);
         files.extend(reach.files.iter().map(|&file| self.files[file as usize]));
         let digest = digest((self.shared, &self.project.units[index], self.compiled[index], files));
         Basis { identity: self.identities[index], consulted, digest }

@@ -45,6 +45,8 @@ pub(crate) struct Table<'a> {
     pub graph: &'a Graph,
     first: Vec<EntityId>,
     file_of: Vec<FileId>,
+    /// Each file's entities, which this spares two steps to reach.
+    entities: Vec<&'a [Entity]>,
     /// See [`Graph::ranks`].
     pub ranks: Vec<u32>,
     entries: Vec<Entry>,
@@ -72,6 +74,7 @@ impl<'a> Table<'a> {
             graph,
             first,
             file_of,
+            entities: graph.files.iter().map(|file| &file.facts.entities[..]).collect(),
             entries: Vec::new(),
             by_name: FxHashMap::default(),
             namespaces,
@@ -117,9 +120,10 @@ impl<'a> Table<'a> {
         (&self.graph.file(file).facts, (id - self.first[file as usize]) as usize)
     }
 
+    #[inline]
     pub fn entity(&self, id: EntityId) -> &'a Entity {
-        let (facts, index) = self.locate(id);
-        &facts.entities[index]
+        let file = self.file_of(id) as usize;
+        &self.entities[file][(id - self.first[file]) as usize]
     }
 
     pub fn uses(&self, id: EntityId) -> &'a [Use] {
@@ -148,6 +152,7 @@ impl<'a> Table<'a> {
         (0..=id).rev().find(|&earlier| self.entity(earlier).kind == Kind::Record).unwrap_or(id)
     }
 
+    #[inline]
     pub fn named(&self, name: Name) -> Declarations<'_> {
         self.by_name.get(&name).map_or_else(Declarations::default, |&[start, middle, end]| Declarations {
             free: &self.entries[start as usize..middle as usize],

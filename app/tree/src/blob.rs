@@ -27,10 +27,6 @@ impl BlobId {
         let bytes = oid.as_bytes().try_into();
         bytes.map(Self).map_err(|_| Error::Git("only repositories with SHA-1 object ids are supported".into()))
     }
-
-    pub(crate) fn oid(self) -> Result<git2::Oid> {
-        Ok(git2::Oid::from_bytes(&self.0)?)
-    }
 }
 
 impl fmt::Display for BlobId {

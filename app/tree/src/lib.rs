@@ -11,6 +11,7 @@ mod error;
 mod folder;
 mod listing;
 mod node;
+mod objects;
 pub mod path;
 mod repository;
 mod submodule;

@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
-use git2::{FileMode, Oid};
+use git2::Oid;
+use gix_object::tree::{EntryKind, EntryRef};
+use gix_object::{Kind, TreeRefIter};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::node::{Directory, Entries, File, Node, Source};
+use crate::objects::{Objects, damaged};
 use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree};
 
 /// A git repository that several threads can read at once. Nothing is ever written to it.
@@ -17,20 +20,10 @@ pub struct Repository(Arc<Shared>);
 struct Shared {
     git_dir: PathBuf,
     work_dir: Option<PathBuf>,
-    /// libgit2 serialises the reads of one handle, so each busy thread has its own.
+    objects: Objects,
+    /// A handle of libgit2 serves one thread at a time.
     idle: Mutex<Vec<git2::Repository>>,
     directories: Mutex<FxHashMap<Oid, Weak<Directory>>>,
-}
-
-impl Tree {
-    /// Gives back the memory that reading many files of a commit has taken: libgit2's caches, and the mapped packs.
-    pub fn rest(&self) {
-        if let Node::Directory(root) = &self.root
-            && let Source::Git(repository, _) = &root.source
-        {
-            repository.0.idle.lock().clear();
-        }
-    }
 }
 
 impl Repository {
@@ -52,6 +45,7 @@ impl Repository {
         Ok(Self(Arc::new(Shared {
             git_dir: handle.path().to_owned(),
             work_dir: handle.workdir().map(Path::to_owned),
+            objects: Objects::new(handle.commondir().join("objects")),
             idle: Mutex::new(vec![handle]),
             directories: Mutex::default(),
         })))
@@ -107,31 +101,31 @@ impl Repository {
     }
 
     pub(crate) fn read_directory(&self, id: Oid) -> Result<Entries> {
-        let node = |entry: &git2::TreeEntry<'_>| -> Result<Node> {
-            let file = || Ok::<_, Error>(File::Git(self.clone(), BlobId::from_oid(entry.id())?));
-            Ok(match entry.filemode() {
-                mode if mode == i32::from(FileMode::Tree) => Node::Directory(self.directory(entry.id())),
-                mode if mode == i32::from(FileMode::Commit) => Node::Submodule(entry.id()),
-                mode if mode == i32::from(FileMode::Link) => Node::Link(file()?),
-                _ => Node::File(file()?),
-            })
+        let entry = |entry: EntryRef| -> Result<_> {
+            let id = Oid::from_bytes(entry.oid.as_bytes())?;
+            let file = || Ok::<_, Error>(File::Git(self.clone(), BlobId::from_oid(id)?));
+            let node = match entry.mode.kind() {
+                EntryKind::Tree => Node::Directory(self.directory(id)),
+                EntryKind::Commit => Node::Submodule(id),
+                EntryKind::Link => Node::Link(file()?),
+                EntryKind::Blob | EntryKind::BlobExecutable => Node::File(file()?),
+            };
+            Ok((String::from_utf8_lossy(entry.filename).into(), node))
         };
-        self.with(|git| {
-            let tree = git.find_tree(id)?;
-            tree.iter().map(|entry| Ok((String::from_utf8_lossy(entry.name_bytes()).into(), node(&entry)?))).collect()
+        self.0.objects.read(BlobId::from_oid(id)?, Kind::Tree, |bytes| {
+            TreeRefIter::from_bytes(bytes, gix_hash::Kind::Sha1).map(|it| entry(it.map_err(damaged)?)).collect()
         })
     }
 
     pub(crate) fn blob_size(&self, id: BlobId) -> Result<u64> {
-        self.with(|git| Ok(git.odb()?.read_header(id.oid()?)?.0 as u64))
+        self.0.objects.size(id)
     }
 
     pub(crate) fn read_blob(&self, id: BlobId, path: &str) -> Result<Bytes> {
-        let size = self.blob_size(id)?;
-        if size > MAX_FILE_BYTES {
-            return Err(Error::FileTooLarge { path: path.to_owned(), size });
-        }
-        self.with(|git| Ok(git.odb()?.read(id.oid()?)?.data().into()))
+        self.0.objects.read(id, Kind::Blob, |bytes| Ok(bytes.into())).map_err(|error| match self.blob_size(id) {
+            Ok(size) if size > MAX_FILE_BYTES => Error::FileTooLarge { path: path.to_owned(), size },
+            _ => error,
+        })
     }
 }
 

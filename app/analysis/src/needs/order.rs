@@ -17,7 +17,8 @@ pub struct Order {
     targets: usize,
     /// By the index's number for a generated file: its command, and its bit in the sets below.
     producers: FxHashMap<u32, (CustomCommandId, usize)>,
-    /// The [`built`] and [`linked`] node of each target, then commands, each with an edge to what it waits for.
+    /// The [`built`] and [`linked`] node of each target, then commands, then lists of dependencies, which many
+    /// targets may share. Each has an edge to what it waits for.
     waits: DiGraph<(), ()>,
     /// For each node, its place in `done`.
     component: Vec<usize>,
@@ -47,9 +48,15 @@ impl Order {
 
         let mut waits = DiGraph::new();
         (0..command_node(model.custom_commands.len()).index()).for_each(|_| _ = waits.add_node(()));
+        let mut lists = FxHashMap::default();
         for (id, target) in model.target_ids().zip(&model.targets) {
             let own = target.commands.iter().map(|command| command_node(command.0 as usize));
-            let others = targets(&target.dependencies).chain(targets(&target.objects)).map(built);
+            let list = *lists.entry(target.dependencies.as_ptr()).or_insert_with(|| {
+                let list = waits.add_node(());
+                targets(&target.dependencies).for_each(|next| _ = waits.add_edge(list, built(next), ()));
+                list
+            });
+            let others = [list].into_iter().chain(targets(&target.objects).map(built));
             for next in own.chain(others).chain(targets(&target.links).map(linked)) {
                 waits.add_edge(built(id), next, ());
             }

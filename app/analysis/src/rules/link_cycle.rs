@@ -66,17 +66,22 @@ impl Order {
     fn new(build: &Build) -> Self {
         let (model, links, mut graph) = (&build.model, build.graph(), DiGraph::new());
         (0..2 * model.targets.len()).for_each(|_| _ = graph.add_node(()));
-        for from in model.target_ids() {
+        let strong = |from: TargetId| {
             let target = &model[from];
+            let listed = target.dependencies.iter().chain(&target.objects).filter_map(|link| link.target);
+            listed.chain(target.commands.iter().flat_map(|&command| model[command].targets.iter().copied()))
+        };
+        // A target that nothing waits for is in no cycle, and most edges are those of such targets.
+        let named = |from| strong(from).chain(links.links(from).iter().chain(links.interface(from)).copied());
+        let awaited: TargetSet = model.target_ids().flat_map(named).collect();
+        for from in awaited.iter() {
             for (node, libraries) in [(building(from), links.links(from)), (interface(from), links.interface(from))] {
                 for &to in libraries {
                     graph.add_edge(node, building(to), Edge { from, to, strong: false });
                     graph.add_edge(node, interface(to), Edge { from, to, strong: false });
                 }
             }
-            let listed = target.dependencies.iter().chain(&target.objects).filter_map(|link| link.target);
-            let run = target.commands.iter().flat_map(|&command| model[command].targets.iter().copied());
-            for to in listed.chain(run).filter(|&to| to != from) {
+            for to in strong(from).filter(|&to| to != from) {
                 graph.add_edge(building(from), building(to), Edge { from, to, strong: true });
             }
         }

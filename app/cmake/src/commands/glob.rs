@@ -1,5 +1,6 @@
 //! `file(GLOB)`, `file(GLOB_RECURSE)` and `aux_source_directory`.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::evaluator::Evaluator;
@@ -10,7 +11,7 @@ use crate::{limits, truth};
 
 pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
     let (out, mut rest) = arguments.split_first().ok_or_else(wrong_arguments)?;
-    let (mut directories_too, mut base, mut found) = (!recurse, None, Vec::new());
+    let (mut directories_too, mut base, mut found) = (!recurse, None, Found::default());
     while let Some(argument) = rest.split_off_first() {
         match &**argument {
             b"LIST_DIRECTORIES" => directories_too = truth::is_on(rest.split_off_first().ok_or_else(wrong_arguments)?),
@@ -24,35 +25,57 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
                 let first_wild = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
                 let (written, wild) = pattern.split_at(pattern[..first_wild].rfind('/').unwrap_or(0));
                 let directory = path::absolute("/", written);
-                let name = |file: String| match &base {
-                    Some(base) if *base == file => String::new(),
-                    Some(base) => path::relative(&file, base),
-                    None if written == directory => file,
-                    None => [written, &file[directory.trim_end_matches('/').len()..]].concat(),
-                };
-                found.extend(this.matching(&directory, wild, recurse, directories_too)?.into_iter().map(name));
-                if found.len() > limits::ELEMENTS {
-                    limits::overflow();
-                }
+                this.matching(&directory, wild, recurse, directories_too, &mut |file| match &base {
+                    Some(base) if base == file => found.push(&[]),
+                    Some(base) => found.push(&[&path::relative(file, base)]),
+                    None if written == directory => found.push(&[file]),
+                    None => found.push(&[written, &file[directory.trim_end_matches('/').len()..]]),
+                })?;
             }
         }
     }
-    found.sort();
-    found.dedup();
-    let mut list = Builder::with_capacity(found.iter().map(|file| file.len() + 1).sum());
-    for (index, file) in found.into_iter().enumerate() {
-        list.push_bytes(if index == 0 { b"" } else { b";" });
-        list.push_bytes(file.as_bytes());
-    }
-    this.set(out, list.finish());
+    this.set(out, found.into_sorted_list());
     Ok(())
+}
+
+/// Paths in one buffer, since a glob over a test suite finds a hundred thousand.
+#[derive(Default)]
+struct Found {
+    list: Builder,
+    paths: Vec<Range<u32>>,
+}
+
+impl Found {
+    fn push(&mut self, parts: &[&str]) {
+        if self.paths.len() >= limits::ELEMENTS {
+            return limits::overflow();
+        }
+        self.list.push_bytes(if self.paths.is_empty() { b"" } else { b";" });
+        let start = self.list.len() as u32;
+        parts.iter().for_each(|part| self.list.push_bytes(part.as_bytes()));
+        self.paths.push(start..self.list.len() as u32);
+    }
+
+    fn into_sorted_list(self) -> Value {
+        let list = self.list.finish();
+        let range = |path: &Range<u32>| path.start as usize..path.end as usize;
+        if limits::is_exhausted() || self.paths.is_sorted_by(|a, b| list[range(a)] < list[range(b)]) {
+            return list;
+        }
+        let mut paths: Vec<Value> = self.paths.iter().map(|path| list.slice(range(path))).collect();
+        paths.sort_by(|a, b| (**a).cmp(b));
+        paths.dedup();
+        Value::list(&paths)
+    }
 }
 
 pub fn aux_source_directory(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let [directory, out] = arguments else { return Err(wrong_arguments()) };
-    let files = this.matching(&this.source_path(directory), "*", false, false)?;
-    let sources = files.iter().filter(|file| crate::generate::language_of(file).is_some());
-    let sources: Vec<Value> = sources.map(|file| format!("{directory}/{}", path::file_name(file)).into()).collect();
+    let mut sources: Vec<Value> = Vec::new();
+    this.matching(&this.source_path(directory), "*", false, false, &mut |file| {
+        let source = || format!("{directory}/{}", path::file_name(file)).into();
+        sources.extend(crate::generate::language_of(file).is_some().then(source));
+    })?;
     let name = this.names.of(out);
     this.extend(name, &sources, b";");
     Ok(())
@@ -98,39 +121,67 @@ pub fn to_regex(glob: &str) -> String {
 }
 
 impl Evaluator {
-    fn matching(&mut self, top: &str, pattern: &str, recurse: bool, directories_too: bool) -> Flow<Vec<String>> {
-        let mut paths = vec![top.trim_end_matches('/').to_owned()];
-        let mut components = pattern.split('/').filter(|component| !component.is_empty()).peekable();
-        if components.peek().is_none() {
-            return Ok(Vec::new());
-        }
-        while let Some(component) = components.next() {
-            let matcher = match component.trim_start_matches('*') {
-                suffix if suffix.len() < component.len() && !is_wild(suffix) => Matcher::Suffix(suffix),
-
-                _ => Matcher::Regex(self.regexes.get(format!("^{}$", to_regex(component)).as_bytes())?),
-            };
-            let last = components.peek().is_none();
-            let mut pending = std::mem::take(&mut paths);
-            while let Some(directory) = pending.pop() {
+    /// Calls `each` with the paths that match, in order as far as the pattern's last component decides it.
+    fn matching(
+        &mut self,
+        top: &str,
+        pattern: &str,
+        recurse: bool,
+        directories_too: bool,
+        each: &mut dyn FnMut(&str),
+    ) -> Flow {
+        let components: Vec<&str> = pattern.split('/').filter(|component| !component.is_empty()).collect();
+        let Some((last, leading)) = components.split_last() else { return Ok(()) };
+        let mut directories = vec![top.trim_end_matches('/').to_owned()];
+        for component in leading {
+            let matcher = self.matcher(component)?;
+            for directory in std::mem::take(&mut directories) {
                 self.check_limits()?;
                 self.files.list(&directory, |name, is_directory| {
-                    let descends = is_directory && last && recurse;
-                    let wanted = if is_directory { directories_too || !last } else { last };
-                    if descends {
-                        pending.push(format!("{directory}/{name}"));
-                    }
-                    if wanted && (descends || matcher.accepts(name)) {
-                        paths.push([&directory, "/", name].concat());
-                    }
+                    directories
+                        .extend((is_directory && matcher.accepts(name)).then(|| [&directory, "/", name].concat()));
                 })?;
-                if paths.len() + pending.len() > limits::ELEMENTS {
+                if directories.len() > limits::ELEMENTS {
                     limits::overflow();
                 }
             }
         }
-        // Each directory's entries are a sorted run already, which the stable sort makes use of.
-        paths.sort();
-        Ok(paths)
+        let matcher = self.matcher(last)?;
+        // The names that are left of each open directory, last first, and the length of its path. A name with a
+        // slash stands for what lies under it, which puts that in its place in the order of whole paths.
+        let mut open = vec![(directories.into_iter().rev().map(|path| path + "/").collect::<Vec<_>>(), 0)];
+        let mut path = String::new();
+        while let Some((names, length)) = open.last_mut() {
+            let Some(name) = names.pop() else {
+                open.pop();
+                continue;
+            };
+            path.truncate(*length);
+            path.push_str(&name);
+            let Some(directory) = path.strip_suffix('/') else {
+                each(&path);
+                continue;
+            };
+            self.check_limits()?;
+            let mut names = Vec::new();
+            self.files.list(directory, |name, is_directory| {
+                let descends = is_directory && recurse;
+                if (directories_too || !is_directory) && (descends || matcher.accepts(name)) {
+                    names.push(name.to_owned());
+                }
+                names.extend(descends.then(|| [name, "/"].concat()));
+            })?;
+            names.sort();
+            names.reverse();
+            open.push((names, path.len()));
+        }
+        Ok(())
+    }
+
+    fn matcher<'a>(&mut self, component: &'a str) -> Flow<Matcher<'a>> {
+        Ok(match component.trim_start_matches('*') {
+            suffix if suffix.len() < component.len() && !is_wild(suffix) => Matcher::Suffix(suffix),
+            _ => Matcher::Regex(self.regexes.get(format!("^{}$", to_regex(component)).as_bytes())?),
+        })
     }
 }

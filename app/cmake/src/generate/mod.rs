@@ -187,8 +187,8 @@ impl Generator<'_> {
         if let Some(last) =
             self.last_dependencies.as_ref().filter(|last| last.key == key && last.text.is_identical(&text))
         {
-            // Rules go through each target's list, and a model from the cache has each on its own.
-            crate::limits::hold(size_of_val(&*last.links));
+            // Some rules go through each target's list.
+            crate::limits::spend(last.links.len() as u64 * crate::limits::ELEMENT_WORK);
             return Ok(last.links.clone());
         }
         let links: Arc<[model::Link]> = self.links(id, PROPERTY)?.into();

@@ -45,11 +45,6 @@ impl Input {
 }
 
 impl Inputs {
-    /// Whether evaluating `tree` with the same settings would give the same model.
-    pub fn hold_for(&self, tree: &Tree) -> bool {
-        self.0.iter().all(|(path, input)| input.holds(tree, path))
-    }
-
     /// The files whose contents were read: scripts, templates and those of `file(READ)`.
     pub fn files_read(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|(_, input)| matches!(input, Input::Contents(Some(_)))).map(|(path, _)| path.as_str())

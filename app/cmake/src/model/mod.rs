@@ -70,10 +70,6 @@ impl Model {
     pub fn stack(&self, call: CallId) -> impl Iterator<Item = &Call> {
         std::iter::successors(Some(&self[call]), |call| call.caller.map(|caller| &self[caller]))
     }
-
-    pub fn is_cross_compiling(&self) -> bool {
-        self.cross_compiling
-    }
 }
 
 /// A range of bytes in a file of the tree, as it was saved.

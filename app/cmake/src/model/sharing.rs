@@ -1,20 +1,23 @@
-//! Keeps equal texts shared through serialisation. A model repeats its paths, flags and names so often that writing
+//! Keeps equal texts and lists shared through serialisation. A model repeats its paths, flags and names so often that writing
 //! each once makes it several times smaller, on disk and when it has been read back.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Model, Text};
+use super::{Link, Model, Text};
 
 /// The texts of the model that is being written or read, numbered in the order in which they first appear.
 #[derive(Default)]
 struct Table {
     by_address: FxHashMap<usize, u32>,
     by_number: Vec<Text>,
+    /// The latest list of dependencies, which the next target may share.
+    dependencies: Arc<[Link]>,
 }
 
 thread_local! {
@@ -40,7 +43,7 @@ impl<'de> Deserialize<'de> for Model {
     }
 }
 
-/// A text, or a collection of them, for `#[serde(with = "Texts")]`.
+/// A text, or a collection that holds some, for `#[serde(with = "Texts")]`.
 pub(super) trait Texts: Sized {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
     fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
@@ -102,4 +105,27 @@ impl Texts for BTreeMap<Text, Text> {
         let pairs: Vec<(Owned<Text>, Owned<Text>)> = Deserialize::deserialize(deserializer)?;
         Ok(pairs.into_iter().map(|(key, value)| (key.0, value.0)).collect())
     }
+}
+
+/// A list that the previous target with any has too is written as `None`.
+impl Texts for Arc<[Link]> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let is_repeated = remember(self).is_some_and(|latest| Arc::ptr_eq(&latest, self));
+        (!is_repeated).then_some(&**self).serialize(serializer)
+    }
+
+    fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given: Option<Self> = Deserialize::deserialize(deserializer)?;
+        let latest = || TABLE.with_borrow(|table| Some(table.as_ref()?.dependencies.clone()));
+        let links = given.inspect(|links| _ = remember(links)).or_else(latest);
+        links.ok_or_else(|| D::Error::custom("a list is used before it is given"))
+    }
+}
+
+/// Gives back the list that was the latest.
+fn remember(links: &Arc<[Link]>) -> Option<Arc<[Link]>> {
+    TABLE.with_borrow_mut(|table| {
+        let table = table.as_mut().filter(|_| !links.is_empty())?;
+        Some(std::mem::replace(&mut table.dependencies, links.clone()))
+    })
 }

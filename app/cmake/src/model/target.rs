@@ -67,7 +67,8 @@ pub struct Target {
     pub links: Vec<Link>,
     /// What a consumer must link, which includes a static library's private links.
     pub interface_links: Vec<Link>,
-    /// What `add_dependencies` gave it.
+    /// What `add_dependencies` gave it. The thousands of targets that one loop may declare share one list.
+    #[serde(with = "Texts")]
     pub dependencies: Arc<[Link]>,
     /// The object libraries in its sources, as `$<TARGET_OBJECTS:...>`. A linked object library is in `links`.
     pub objects: Vec<Link>,

@@ -48,12 +48,6 @@ thread_local! {
 }
 
 impl Builder {
-    pub fn with_capacity(bytes: usize) -> Self {
-        let mut builder = Self::default();
-        builder.bytes.reserve_exact(bytes.min(limits::VALUE_BYTES));
-        builder
-    }
-
     pub fn len(&self) -> usize {
         self.bytes.len()
     }
@@ -234,9 +228,16 @@ impl Value {
 
     /// Whether the two have the same text from the same origins.
     pub fn is_identical(&self, other: &Self) -> bool {
-        let is_same_slice =
-            Rc::ptr_eq(&self.buffer, &other.buffer) && (self.start, self.end) == (other.start, other.end);
-        is_same_slice || self.is_whole() && other.is_whole() && self == other && self.buffer.marks == other.buffer.marks
+        self == other && self.marks().eq(other.marks())
+    }
+
+    /// From its own start, where there always is one.
+    fn marks(&self) -> impl Iterator<Item = Mark> {
+        let (before, rest) =
+            self.buffer.marks.split_at(self.buffer.marks.partition_point(|it| it.offset <= self.start));
+        let first = Mark { offset: 0, origin: before.last().map_or(Origin::NONE, |mark| mark.origin) };
+        let inside = rest.iter().take_while(|mark| mark.offset < self.end);
+        std::iter::once(first).chain(inside.map(|mark| Mark { offset: mark.offset - self.start, ..*mark }))
     }
 
     /// The same origins over text that `change` alters in place.

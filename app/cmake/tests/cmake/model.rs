@@ -78,7 +78,8 @@ fn a_model_holds_until_something_that_it_read_changes() {
         ("notes", Some("more"), false),
         ("CMakeLists.txt", Some(""), false),
     ] {
-        assert_eq!(model.inputs.hold_for(&tree.with_edits([(path, contents)]).unwrap()), holds, "{path}");
+        let edited = tree.with_edits([(path, contents)]).unwrap();
+        assert_eq!(model.inputs.0.iter().all(|(path, input)| input.holds(&edited, path)), holds, "{path}");
     }
 }
 

@@ -37,6 +37,7 @@ pub(super) struct Parser<'a> {
 pub(super) fn scan(text: &[u8]) -> Facts {
     let mut facts = Facts::default();
     let lexed = lex(text, &mut facts);
+    facts.uses.reserve(lexed.code.tokens.len() / 4);
     let mut parser = Parser {
         stream: &lexed.code,
         walker: Walker::new(text, &lexed.code),

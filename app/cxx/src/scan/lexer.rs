@@ -46,9 +46,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn skip_blanks(&mut self) {
-        while matches!(self.peek(0), b' ' | b'\t') {
-            self.at += 1;
-        }
+        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     }
 
     /// Moves past the next `end`, or to the end of the text, and returns what lay before it.
@@ -157,7 +155,7 @@ impl<'a> Lexer<'a> {
         let link = self.at as u32;
         let word = self.word();
         let line = self.line;
-        if self.skip_raw_string(word) {
+        if self.peek(0) == b'"' && self.skip_raw_string(word) {
             return stream.tokens.push(Token { line, ..self.token(Tok::Text) });
         }
         let name = Name::of(word);

@@ -248,6 +248,7 @@ impl Stream {
         }
     }
 
+    #[inline(always)]
     pub fn push_punctuation(&mut self, mut token: Token) {
         match token.kind {
             Tok::OpenParen | Tok::OpenSquare | Tok::OpenAngle => self.open.push(self.tokens.len() as u32),

@@ -68,8 +68,10 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
         for id in model.target_ids().filter(|&id| !model[id].imported) {
             let target = &model[id];
             let linked = target.links.iter().chain(&target.interface_links).map(|link| (link, true));
-            let mut unknown: Vec<_> = linked.chain(target.dependencies.iter().map(|link| (link, false))).collect();
-            unknown.retain(|(link, is_link)| link.target.is_none() && (!is_link || could_name_target(&link.name)));
+            let is_unknown =
+                |(link, is_link): &(&Link, bool)| link.target.is_none() && (!is_link || could_name_target(&link.name));
+            let listed = target.dependencies.iter().map(|link| (link, false));
+            let mut unknown: Vec<_> = linked.chain(listed).filter(is_unknown).collect();
             unknown.sort_by_key(|(link, _)| &link.name);
             unknown.dedup_by_key(|(link, _)| &link.name);
             for (link, is_link) in unknown {
