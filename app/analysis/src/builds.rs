@@ -98,11 +98,20 @@ fn evaluate(cache: &Cache, tree: &Tree, configuration: &Configuration, keep: Kee
         return Build::new(configuration.clone(), model, Basis::default(), None);
     }
     // Growing a buffer to this size step by step costs as much as filling it.
-    let buffer = Vec::with_capacity(model.targets.len() * 2048);
-    let (bytes, basis) = rayon::join(|| store::encode_into(&model, buffer), || Basis::new(tree, &inputs));
-    let (id, basis_id) = (store::digest(&(&configuration.settings, xxh3_128(&bytes))), xxh3_128(&basis.0));
-    cache.put(&store::encode(&("model", id)), &bytes);
-    cache.put(&store::encode(&("basis", basis_id)), &basis.0);
+    let buffer = Vec::with_capacity(model.targets.len() * 1024);
+    let keep_model = || {
+        let bytes = store::encode_into(&model, buffer);
+        let id = store::digest(&(&configuration.settings, xxh3_128(&bytes)));
+        cache.put(&store::encode(&("model", id)), &bytes);
+        id
+    };
+    let keep_basis = || {
+        let basis = Basis::new(tree, &inputs);
+        let id = xxh3_128(&basis.0);
+        cache.put(&store::encode(&("basis", id)), &basis.0);
+        (basis, id)
+    };
+    let (id, (basis, basis_id)) = rayon::join(keep_model, keep_basis);
     make_latest(cache, configuration, (id, basis_id));
     Build::new(configuration.clone(), model, basis, Some(id))
 }

@@ -1,7 +1,8 @@
 //! `cmedic graph`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use cmedic_analysis::links::TargetSet;
@@ -11,6 +12,7 @@ use cmedic_cmake::Model;
 use cmedic_cmake::model::{Link, Problem, Span, TargetId};
 use serde::Serialize;
 use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::output::{self, ERROR, WARNING};
 use super::{Status, print, project, remark};
@@ -100,14 +102,17 @@ struct Node<'a> {
     dir: &'a str,
     links: Vec<&'a str>,
     interface_links: Vec<&'a str>,
-    dependencies: Vec<&'a str>,
+    dependencies: Rc<RawValue>,
     sources: BTreeSet<&'a str>,
 }
 
 fn write_json(out: &mut dyn Write, build: &Build, listed: impl Iterator<Item = TargetId>) -> io::Result<()> {
     let model = &build.model;
+    // Thousands of targets may share one long list, which is then rendered once.
+    let mut lists = HashMap::new();
     let node = |id: TargetId| {
         let target = &model[id];
+        let render = || to_raw_value(&names(model, &target.dependencies)).expect("strings are valid JSON").into();
         let compiled =
             target.sources.iter().filter(|source| source.compiled && !source.generated && target.kind.compiles());
         let node = Node {
@@ -115,7 +120,7 @@ fn write_json(out: &mut dyn Write, build: &Build, listed: impl Iterator<Item = T
             dir: &target.directory,
             links: names(model, &target.links),
             interface_links: names(model, &target.interface_links),
-            dependencies: names(model, &target.dependencies),
+            dependencies: Rc::clone(lists.entry(target.dependencies.as_ptr()).or_insert_with(render)),
             sources: compiled
                 .map(|source| &*source.path)
                 .filter(|path| !path.starts_with('/') && is_cxx_source(path))

@@ -163,6 +163,8 @@ pub struct Project {
     pub pending_files: Vec<PendingFile>,
     pub languages: Vec<Value>,
     pub deferred_ids: usize,
+    /// What the latest `add_dependencies` added.
+    pub last_dependencies: Value,
 }
 
 pub struct DefinedProperty {

@@ -189,8 +189,8 @@ impl Linker<'_> {
             }
             _ => {}
         }
-        let has_companions = matches!(entity.kind, Kind::Forward | Kind::Alias) || entity.is(Flags::TEMPLATE);
-        if has_companions && !table.named(entity.name.companions()).free.is_empty() {
+        let is_type = matches!(entity.kind, Kind::Class | Kind::Forward | Kind::Alias);
+        if (is_type || entity.is(Flags::TEMPLATE)) && !table.named(entity.name.companions()).is_empty() {
             self.add(Step::Loose(entity.name.companions()));
         }
         if let Some(Owner::Class(class)) = program.shapes.owner(id) {
@@ -268,10 +268,6 @@ impl Linker<'_> {
 
     fn class(&mut self, id: EntityId, class: &Entity) {
         let table = self.program.table;
-        let companions = table.named(class.name.companions());
-        if !companions.free.is_empty() || !companions.members.is_empty() {
-            self.add(Step::Loose(class.name.companions()));
-        }
         let members: Vec<EntityId> = self.members[self.members_of(id)].iter().map(|member| member.1).collect();
         for &member in &members {
             let entity = table.entity(member);
@@ -347,11 +343,11 @@ impl Linker<'_> {
                 }
                 let foreign = used.form == Form::Qualified
                     && used.on.index().is_some_and(|left| table.uses(self.id)[left].name == STD);
-                if !foreign && (!named.free.is_empty() || !named.members.is_empty()) {
+                if !foreign && !named.is_empty() {
                     self.add(Step::Loose(used.name));
-                    if self.program.providers.pasted.contains_key(&used.name) {
-                        self.add(Step::Pasted(used.name));
-                    }
+                }
+                if !foreign && self.program.providers.pasted.contains_key(&used.name) {
+                    self.add(Step::Pasted(used.name));
                 }
             }
         }

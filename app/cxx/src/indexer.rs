@@ -5,19 +5,23 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cmedic_tree::{Cache, Result, Tree};
 use rayon::prelude::*;
 
+use crate::digests::digest;
 use crate::graph::{Graph, Reach};
 use crate::index::Index;
 use crate::program::Program;
 use crate::project::{Project, UnitId};
-use crate::snapshot::{Reuse, Snapshot, digest, project_digest};
+use crate::snapshot::{Reuse, Snapshot, project_digest};
 use crate::store::Store;
 use crate::summarise::Summariser;
 use crate::table::Table;
 
 /// A base, a head, and the same for one other set of configurations.
 const REMEMBERED: usize = 4;
-/// A snapshot on disk is replaced once this share of the units has moved away from it. Until then it serves as the
-/// starting point of every pull request, and none pays for writing it.
+/// A project has two places on disk: for the snapshot that the latest index started from, which is usually the base's,
+/// and for one other.
+const SLOTS: [u8; 2] = [0, 1];
+/// A snapshot is written only once this share of the units has moved away from the one that it started from, so most
+/// pull requests do not pay for that.
 const STALE_SHARE: usize = 20;
 
 /// Remembers what it has scanned and worked out, so one indexer should serve all the trees of an analysis.
@@ -35,40 +39,47 @@ impl Indexer {
     pub fn index(&self, tree: &Tree, project: &Project) -> Result<Arc<Index>> {
         let key = project_digest(project);
         let family = digest((project.units.first().map(|unit| unit.sources.first()), &project.predefined));
-        let recent = self.recent().clone();
-        let mut same: Vec<Arc<Snapshot>> = recent.iter().filter(|snapshot| snapshot.project == key).cloned().collect();
-        if same.is_empty() {
-            same.extend(self.load(key).inspect(|snapshot| self.remember(snapshot)));
+        let mut known = self.recent().clone();
+        if known.iter().all(|snapshot| snapshot.project != key) {
+            known.extend(self.load(key));
         }
-        if let Some(snapshot) = same.iter().find(|snapshot| snapshot.holds_for(tree, project, &self.store)) {
+        let holds = |snapshot: &&Arc<Snapshot>| snapshot.project == key && snapshot.holds_for(tree, project, &self.store);
+        if let Some(snapshot) = known.iter().find(holds) {
+            self.remember(snapshot);
             return Ok(snapshot.index.clone());
         }
-        let related =
-            || self.load(u64::from_le_bytes(self.store.cache.get(&entry("family", family))?.try_into().ok()?));
-        let earlier = same.first().cloned().or_else(related).or_else(|| recent.first().cloned());
-        let (snapshot, fresh) = self.build(tree, project, key, earlier.as_deref())?;
-        if self.store.cache.is_enabled()
-            && fresh * STALE_SHARE >= project.units.len()
-            && let Ok(bytes) = postcard::to_stdvec(&snapshot)
-        {
-            self.store.cache.put(&entry("snapshot", key), &bytes);
-            self.store.cache.put(&entry("family", family), &key.to_le_bytes());
-            self.store.save();
+        if known.is_empty() {
+            let related = self.store.cache.get(&entry("family", family, 0)).and_then(|bytes| bytes.try_into().ok());
+            known.extend(related.into_iter().flat_map(|related| self.load(u64::from_le_bytes(related))));
+        }
+        let graph = Graph::build(tree, project, &self.store)?;
+        let blobs = graph.files.iter().filter_map(|file| file.blob).collect();
+        let nearest = known.into_iter().min_by_key(|snapshot| (snapshot.distance(&blobs), snapshot.project != key));
+        let (mut snapshot, fresh) = Self::build(tree, project, key, &graph, nearest.as_deref())?;
+        snapshot.slot = nearest.as_ref().filter(|it| it.project == key).map_or(0, |it| it.slot);
+        if self.store.cache.is_enabled() && fresh * STALE_SHARE >= project.units.len() {
+            snapshot.slot ^= u8::from(nearest.as_ref().is_some_and(|it| it.project == key));
+            rayon::join(|| self.save(&snapshot, family), || self.store.save());
         }
         let snapshot = Arc::new(snapshot);
-        self.remember(&snapshot);
+        nearest.iter().chain([&snapshot]).for_each(|snapshot| self.remember(snapshot));
         Ok(snapshot.index.clone())
     }
 
     /// Also says how many units had to be worked out.
-    fn build(&self, tree: &Tree, project: &Project, key: u64, earlier: Option<&Snapshot>) -> Result<(Snapshot, usize)> {
-        let graph = Graph::build(tree, project, &self.store)?;
-        let table = Table::new(&graph);
+    fn build(
+        tree: &Tree,
+        project: &Project,
+        key: u64,
+        graph: &Graph,
+        earlier: Option<&Snapshot>,
+    ) -> Result<(Snapshot, usize)> {
+        let table = Table::new(graph);
         let program = Program::new(&table, project);
         let reuse = Reuse::new(&program, earlier);
         let units: Vec<UnitId> = graph.units().collect();
         let kept: Vec<_> =
-            units.par_iter().map_init(|| Reach::new(&graph), |reach, &unit| reuse.summary(unit, reach)).collect();
+            units.par_iter().map_init(|| Reach::new(graph), |reach, &unit| reuse.summary(unit, reach)).collect();
         let fresh = kept.iter().filter(|kept| kept.is_none()).count();
         let summarisers = Mutex::new(Vec::new());
         let pool = || summarisers.lock().unwrap_or_else(PoisonError::into_inner);
@@ -82,7 +93,7 @@ impl Indexer {
                 (summary, basis)
             })
         });
-        Ok((Snapshot::new(tree, key, &graph, summaries.collect())?, fresh))
+        Ok((Snapshot::new(tree, key, graph, summaries.collect())?, fresh))
     }
 
     fn recent(&self) -> MutexGuard<'_, Vec<Arc<Snapshot>>> {
@@ -91,15 +102,24 @@ impl Indexer {
 
     fn remember(&self, snapshot: &Arc<Snapshot>) {
         let mut recent = self.recent();
+        recent.retain(|other| !Arc::ptr_eq(other, snapshot));
         recent.insert(0, snapshot.clone());
         recent.truncate(REMEMBERED);
     }
 
-    fn load(&self, key: u64) -> Option<Arc<Snapshot>> {
-        postcard::from_bytes(&self.store.cache.get(&entry("snapshot", key))?).ok().map(Arc::new)
+    fn load(&self, key: u64) -> Vec<Arc<Snapshot>> {
+        let load = |slot| postcard::from_bytes(&self.store.cache.get(&entry("snapshot", key, slot))?).ok();
+        SLOTS.into_par_iter().filter_map(load).collect()
+    }
+
+    fn save(&self, snapshot: &Snapshot, family: u64) {
+        if let Ok(bytes) = postcard::to_stdvec(snapshot) {
+            self.store.cache.put(&entry("snapshot", snapshot.project, snapshot.slot), &bytes);
+            self.store.cache.put(&entry("family", family, 0), &snapshot.project.to_le_bytes());
+        }
     }
 }
 
-fn entry(kind: &str, key: u64) -> Vec<u8> {
-    format!("cxx {kind} {key}").into_bytes()
+fn entry(kind: &str, key: u64, slot: u8) -> Vec<u8> {
+    format!("cxx {kind} {key} {slot}").into_bytes()
 }

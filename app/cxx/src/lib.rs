@@ -8,6 +8,7 @@
 
 mod certain;
 mod conditions;
+mod digests;
 mod edges;
 mod facts;
 mod generated;

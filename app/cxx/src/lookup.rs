@@ -207,9 +207,6 @@ impl<'a> Resolver<'a> {
 
     fn in_class(&self, class: EntityId, named: Declarations, found: &mut Found) {
         let mut classes: SmallVec<[EntityId; 8]> = smallvec::smallvec![class];
-        if named.members.is_empty() && named.free.is_empty() && self.table.entity(class).kind == Kind::Class {
-            return;
-        }
         for next in 0..MAX_BASES {
             let Some(&class) = classes.get(next) else { return };
             let entity = self.table.entity(class);

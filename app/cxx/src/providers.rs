@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use crate::digests::digest;
 use crate::facts::{Entity, Flags, Form, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::lookup::{Ids, Owner};
@@ -13,7 +14,6 @@ use crate::name::Name;
 use crate::pasting::{self, Expanders};
 use crate::project::UnitId;
 use crate::shapes::Shapes;
-use crate::snapshot::digest;
 use crate::table::{EntityId, Table};
 
 pub(crate) type Units = SmallVec<[UnitId; 2]>;

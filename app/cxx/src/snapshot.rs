@@ -1,35 +1,19 @@
 //! An index with a record of all that it rests on, so that it can be used again, whole or unit by unit.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use cmedic_tree::{BlobId, Result, Tree};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::digests::{Digests, digest};
 use crate::graph::{self, FileId, Graph, Reach};
 use crate::index::{Index, Summary};
 use crate::program::Program;
 use crate::project::{Generated, Project, Unit, UnitId};
 use crate::scan::Language;
 use crate::store::Store;
-
-pub(crate) fn digest(value: impl Hash) -> u64 {
-    struct Buffer(Vec<u8>);
-    impl Hasher for Buffer {
-        fn write(&mut self, bytes: &[u8]) {
-            self.0.extend_from_slice(bytes);
-        }
-
-        fn finish(&self) -> u64 {
-            xxhash_rust::xxh3::xxh3_64(&self.0)
-        }
-    }
-    let mut buffer = Buffer(Vec::with_capacity(256));
-    value.hash(&mut buffer);
-    buffer.finish()
-}
 
 /// Covers all of a project but the contents of its configured files, which are checked as the tree's files are.
 pub(crate) fn project_digest(project: &Project) -> u64 {
@@ -45,6 +29,8 @@ pub(crate) fn project_digest(project: &Project) -> u64 {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub project: u64,
+    /// Its place on disk or, if it has none, that of the snapshot that it was made from.
+    pub slot: u8,
     pub index: Arc<Index>,
     /// For each of the index's files.
     contents: Vec<Contents>,
@@ -83,11 +69,17 @@ impl Snapshot {
             graph.searched.par_iter().map(|directory| Ok((directory.clone(), digest(tree.list(directory)?))));
         Ok(Snapshot {
             project,
+            slot: 0,
             index: Arc::new(Index { paths, built, units: summaries }),
             contents: contents.collect(),
             searched: searched.collect::<Result<_>>()?,
             units,
         })
+    }
+
+    /// How many of its files are not among these.
+    pub fn distance(&self, blobs: &FxHashSet<BlobId>) -> usize {
+        self.contents.iter().filter_map(|file| file.blob).filter(|blob| !blobs.contains(blob)).count()
     }
 
     /// Whether indexing `tree` would give the same index, provided that the project has the same digest.
@@ -114,12 +106,7 @@ pub(crate) struct Reuse<'a> {
     project: &'a Project,
     /// Tell units apart without their numbers, which move.
     identities: Vec<u64>,
-    /// Of all that a file contributes to any unit that reaches it.
-    files: Vec<u64>,
-    /// Of what every unit may depend on, whichever files it reaches.
-    shared: u64,
-    /// For each unit, of the records that it compiles.
-    compiled: Vec<u64>,
+    digests: Digests,
     earlier: Option<Earlier<'a>>,
 }
 
@@ -144,7 +131,7 @@ impl<'a> Reuse<'a> {
     pub fn new(program: &Program<'a>, snapshot: Option<&'a Snapshot>) -> Self {
         let (graph, project) = (program.table.graph, program.project);
         let identities = identities(&project.units);
-        let (files, shared, compiled) = program.digests(&identities);
+        let digests = Digests::new(program, &identities);
         let earlier = snapshot.map(|snapshot| {
             let file_ids: FxHashMap<&str, FileId> = graph.files.iter().map(|file| &*file.path).zip(0..).collect();
             let unit_ids: FxHashMap<u64, UnitId> = identities.iter().copied().zip(graph.units()).collect();
@@ -155,20 +142,20 @@ impl<'a> Reuse<'a> {
                 units: snapshot.units.iter().map(|basis| unit_ids.get(&basis.identity).copied()).collect(),
             }
         });
-        Reuse { graph, project, identities, files, shared, compiled, earlier }
+        Reuse { graph, project, identities, digests, earlier }
     }
 
     pub fn basis(&self, unit: UnitId, consulted: Vec<FileId>, reach: &mut Reach) -> Basis {
-        let (graph, index) = (self.graph, unit.0 as usize);
+        let (graph, index, digests) = (self.graph, unit.0 as usize, &self.digests);
         reach.fill_all(graph, graph.sources[index].iter().chain(&consulted).copied());
         // A fragment is read in the light of its first includer, which may lie elsewhere.
         let contexts =
             reach.files.iter().map(|&file| graph.file(file).context).filter(|&context| !reach.contains(context));
         let contexts: Vec<FileId> = contexts.collect();
-        let mut files: Vec<u64> = reach.files.iter().map(|&file| self.files[file as usize]).collect();
+        let mut files: Vec<u64> = reach.files.iter().map(|&file| digests.files[file as usize]).collect();
         reach.fill_all(graph, contexts);
-        files.extend(reach.files.iter().map(|&file| self.files[file as usize]));
-        let digest = digest((self.shared, &self.project.units[index], self.compiled[index], files));
+        files.extend(reach.files.iter().map(|&file| digests.files[file as usize]));
+        let digest = digest((&self.project.predefined, &self.project.units[index], digests.compiled[index], files));
         Basis { identity: self.identities[index], consulted, digest }
     }
 

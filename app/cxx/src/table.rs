@@ -37,6 +37,12 @@ pub(crate) struct Declarations<'a> {
     pub members: &'a [Entry],
 }
 
+impl Declarations<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.free.is_empty() && self.members.is_empty()
+    }
+}
+
 pub(crate) fn in_scope(entries: &[Entry], scope: Name) -> impl Iterator<Item = &Entry> {
     entries[entries.partition_point(|entry| entry.scope < scope)..].iter().take_while(move |entry| entry.scope == scope)
 }
@@ -52,8 +58,8 @@ pub(crate) struct Table<'a> {
     entries: Vec<Entry>,
     /// Where a name's free entries start, where its members start, and where they end.
     by_name: FxHashMap<Name, [u32; 3]>,
-    /// Each namespace's parent.
-    namespaces: FxHashMap<Name, Name>,
+    /// Each namespace's parent and own name.
+    namespaces: FxHashMap<Name, (Name, Name)>,
     /// For each file, its `using namespace` directives: the scope that holds one, and the namespace that it names.
     pub usings: Vec<Vec<(Name, Name)>>,
 }
@@ -66,7 +72,7 @@ impl<'a> Table<'a> {
             file_of.resize(file_of.len() + file.facts.entities.len(), id as FileId);
             let scopes = &file.facts.scopes;
             for scope in scopes.iter().skip(1).filter(|scope| scope.class().is_none()) {
-                namespaces.entry(scope.path).or_insert(scopes[scope.parent as usize].path);
+                namespaces.entry(scope.path).or_insert((scopes[scope.parent as usize].path, scope.name));
             }
         }
         first.push(file_of.len() as EntityId);
@@ -169,8 +175,15 @@ impl<'a> Table<'a> {
         in_scope(entries, self.scope_path(id)).take_while(|entry| entry.kind != Kind::Forward).filter(is_class)
     }
 
-    pub fn namespaces(&self) -> impl Iterator<Item = Name> {
-        self.namespaces.keys().copied()
+    /// The classes and functions that TableGen writes.
+    pub fn generated(&self) -> impl Iterator<Item = &Entry> {
+        let kinds = [Kind::GeneratedClass, Kind::GeneratedInterface, Kind::GeneratedFunction];
+        self.entries.iter().filter(move |entry| kinds.contains(&entry.kind))
+    }
+
+    /// The path and own name of each.
+    pub fn namespaces(&self) -> impl Iterator<Item = (Name, Name)> {
+        self.namespaces.iter().map(|(&path, &(_, name))| (path, name))
     }
 
     pub fn is_namespace(&self, path: Name) -> bool {
@@ -180,7 +193,7 @@ impl<'a> Table<'a> {
     /// A namespace, and those around it out to the global one.
     pub fn outwards(&self, namespace: Name) -> impl Iterator<Item = Name> {
         let parent =
-            |path: &Name| (*path != Name::NONE).then(|| self.namespaces.get(path).copied().unwrap_or_default());
+            |path: &Name| (*path != Name::NONE).then(|| self.namespaces.get(path).map_or(Name::NONE, |it| it.0));
         // The bound guards against a cycle of colliding hashes.
         std::iter::successors(Some(namespace), parent).take(128)
     }

@@ -40,7 +40,7 @@ fn parse(this: &Evaluator, sections: &Sections<'_>) -> CustomCommand {
     for (keyword, values) in sections.iter() {
         limits::hold(size_of_val(values) * 4);
         match (keyword, command.lines.last_mut()) {
-            ("COMMAND", _) => command.lines.push(values.to_vec()),
+            ("COMMAND", _) => command.lines.push(values.iter().map(Value::detached).collect()),
             ("ARGS", Some(line)) => line.extend_from_slice(values),
             ("OUTPUT" | "BYPRODUCTS", _) => command.outputs.extend_from_slice(values),
             ("DEPENDS" | "MAIN_DEPENDENCY", _) => command.depends.extend_from_slice(values),

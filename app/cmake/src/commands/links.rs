@@ -104,6 +104,12 @@ pub fn link_libraries(this: &mut Evaluator, mut arguments: &[Value]) -> Flow {
 pub fn add_dependencies(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let (name, dependencies) = arguments.split_first().ok_or_else(wrong_arguments)?;
     let id = this.target_to_change(name)?;
-    this.project.targets[id].append(names::MANUALLY_ADDED_DEPENDENCIES, dependencies, this.site);
+    // A loop may give thousands of targets one long list, which is then kept once.
+    let list = Value::list(dependencies);
+    if !list.is_identical(&this.project.last_dependencies) {
+        this.project.last_dependencies = list;
+    }
+    let list = [this.project.last_dependencies.clone()];
+    this.project.targets[id].append(names::MANUALLY_ADDED_DEPENDENCIES, &list, this.site);
     Ok(())
 }

@@ -210,6 +210,11 @@ impl Value {
         Self { buffer: self.buffer.clone(), start: self.start + range.start as u32, end: self.start + range.end as u32 }
     }
 
+    /// For a value that is kept to the end, so that it does not keep the long list that it was cut from.
+    pub fn detached(&self) -> Self {
+        if self.buffer.len() < 2 * self.len() + 1024 { self.clone() } else { self.mapped(|_| {}) }
+    }
+
     pub fn starting_at(&self, start: usize) -> Self {
         self.slice(start..self.len())
     }
@@ -228,7 +233,8 @@ impl Value {
 
     /// Whether the two have the same text from the same origins.
     pub fn is_identical(&self, other: &Self) -> bool {
-        self == other && self.marks().eq(other.marks())
+        let is_same_slice = Rc::ptr_eq(&self.buffer, &other.buffer) && (self.start, self.end) == (other.start, other.end);
+        is_same_slice || self == other && self.marks().eq(other.marks())
     }
 
     /// From its own start, where there always is one.
