@@ -157,7 +157,7 @@ impl Files {
         }
         let Some(inner) = path::in_tree(directory) else { return Ok(()) };
         let listing = self.ask(inner, |tree| {
-            let (entries, listing) = (tree.list(inner)?, tree.listing(inner)?);
+            let (entries, listing) = tree.listing(inner)?;
             limits::spend(entries.len() as u64 * 4 * limits::ELEMENT_WORK);
             entries
                 .iter()

@@ -4,16 +4,17 @@
 //! *Certain* edges exist only where one reading is left and the code is surely compiled, so that no link looks missing
 //! without being so.
 
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxBuildHasher;
 
 use crate::facts::{Entity, Flags, Form, Kind, Role, Slot, Use};
 use crate::graph::{FileId, Nature, Reach};
 use crate::lookup::{Found, Ids, Owner, Resolver};
 use crate::name::Name;
 use crate::program::Program;
-use crate::table::{EntityId, GENERATORS, MACROS, in_scope};
+use crate::table::{Declarations, EntityId, GENERATORS, MACROS, in_scope};
 
 /// An entity, and for a class whether objects of it may be made or destroyed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,10 +34,9 @@ impl Node {
     }
 }
 
+/// What an entity possibly entails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    /// If this branch of the file's `#if`s is compiled.
-    Certain(EntityId, Slot),
     Possible(Node),
     /// Taken by value if the entity that holds the edge was: from an alias to its class, or a class to its base.
     Alike(EntityId),
@@ -44,8 +44,6 @@ pub(crate) enum Step {
     WhenMade(EntityId),
     /// From a forward declaration to the classes that it can stand for.
     Completions(EntityId),
-    /// A member, which is possible once its name is loose.
-    Member(EntityId, Name),
     /// A name that can be looked up only in the unit that ends up with the code: among the members of every class
     /// that it handles, and among all that it sees outside classes.
     Loose(Name),
@@ -53,22 +51,64 @@ pub(crate) enum Step {
     LooseMember(Name),
     /// A key of [`Providers::pasted`](crate::providers::Providers::pasted).
     Pasted(Name),
-    /// A certain call of a function that only a macro declares.
+}
+
+/// What an entity certainly entails, if this branch of the file's `#if`s is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Certain {
+    Entity(EntityId, Slot),
+    /// A call of a function that only a macro declares.
     Undeclared(Name, Slot),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Edge {
-    pub step: Step,
+pub(crate) struct Edge<T> {
+    pub step: T,
     pub line: u32,
 }
 
+/// The edges of one file. Each kind has a table of its own, since no search reads them all.
 #[derive(Default)]
 pub(crate) struct Edges {
-    starts: Vec<u32>,
-    edges: Vec<Edge>,
+    /// For each entity, in the three tables.
+    starts: Vec<[u32; 3]>,
+    possible: Vec<Edge<Step>>,
+    certain: Vec<Edge<Certain>>,
+    members: Vec<(EntityId, Name)>,
     /// The entities that take effect in any source that includes the file.
     pub roots: Vec<EntityId>,
+}
+
+/// The edges of one entity.
+pub(crate) struct Outgoing<'a> {
+    pub possible: &'a [Edge<Step>],
+    pub certain: &'a [Edge<Certain>],
+    /// Each is possible once its name is loose.
+    pub members: &'a [(EntityId, Name)],
+}
+
+/// Appends edges to a table, and leaves out most that the current entity has already. Missing one costs only space.
+struct Recent<T> {
+    table: Vec<Edge<T>>,
+    /// Where the current entity's edges start.
+    first: usize,
+    /// Where edges were last written, by hash.
+    positions: [u32; 256],
+}
+
+impl<T: Copy + Eq + Hash> Recent<T> {
+    fn new(capacity: usize) -> Self {
+        Recent { table: Vec::with_capacity(capacity), first: 0, positions: [0; 256] }
+    }
+
+    #[inline]
+    fn add(&mut self, step: T, line: u32) {
+        let position = &mut self.positions[usize::from(FxBuildHasher.hash_one(step) as u8)];
+        if (*position as usize) < self.first || self.table.get(*position as usize).is_none_or(|old| old.step != step) {
+            *position = self.table.len() as u32;
+            self.table.push(Edge { step, line });
+        }
+    }
 }
 
 impl Edges {
@@ -81,19 +121,21 @@ impl Edges {
         let mut members: Vec<_> = ids.clone().filter_map(|id| Some((table.class_of(id)?, id))).collect();
         members.sort_unstable();
         let resolver = Resolver::new(table, Some(&program.shapes), file, reach);
+        let uses = table.graph.file(file).facts.uses.len();
         let mut linker = Linker {
             program,
             resolver,
             members,
-            out: Edges { edges: Vec::with_capacity(2 * table.graph.file(file).facts.uses.len()), ..Edges::default() },
-            seen: FxHashSet::default(),
+            out: Edges { starts: Vec::with_capacity(ids.len() + 1), ..Edges::default() },
+            possible: Recent::new(uses + uses / 2),
+            certain: Recent::new(uses / 2),
             line: 0,
             id: 0,
             branch: Slot::NONE,
         };
         let is_header = table.graph.file(file).nature == Nature::Header;
         for (id, entity) in table.entities(file) {
-            linker.out.starts.push(linker.out.edges.len() as u32);
+            linker.begin();
             linker.entity(id, entity);
             let initialised = entity.kind == Kind::Variable
                 && entity.is(Flags::DEFINED)
@@ -109,14 +151,15 @@ impl Edges {
                 linker.out.roots.push(id);
             }
         }
-        linker.out.starts.push(linker.out.edges.len() as u32);
-        linker.out.edges.shrink_to_fit();
-        linker.out
+        linker.begin();
+        Edges { possible: linker.possible.table.to_vec(), certain: linker.certain.table.to_vec(), ..linker.out }
     }
 
     /// The edges of the entity at `index` of the file.
-    pub fn of(&self, index: usize) -> &[Edge] {
-        &self.edges[self.starts[index] as usize..self.starts[index + 1] as usize]
+    #[inline]
+    pub fn of(&self, index: usize) -> Outgoing<'_> {
+        let range = |table: usize| self.starts[index][table] as usize..self.starts[index + 1][table] as usize;
+        Outgoing { possible: &self.possible[range(0)], certain: &self.certain[range(1)], members: &self.members[range(2)] }
     }
 }
 
@@ -126,7 +169,8 @@ pub(crate) struct Linker<'a> {
     /// Each class of the file with each of its members, sorted.
     members: Vec<(EntityId, EntityId)>,
     out: Edges,
-    seen: FxHashSet<(EntityId, Step)>,
+    possible: Recent<Step>,
+    certain: Recent<Certain>,
     id: EntityId,
     line: u32,
     branch: Slot,
@@ -134,17 +178,22 @@ pub(crate) struct Linker<'a> {
 
 impl Linker<'_> {
     pub fn add_certain(&mut self, id: EntityId) {
-        self.add(Step::Certain(id, self.branch));
+        self.certain.add(Certain::Entity(id, self.branch), self.line);
     }
 
     pub fn add_undeclared(&mut self, name: Name) {
-        self.add(Step::Undeclared(name, self.branch));
+        self.certain.add(Certain::Undeclared(name, self.branch), self.line);
     }
 
-    pub fn add(&mut self, step: Step) {
-        if self.seen.insert((self.id, step)) {
-            self.out.edges.push(Edge { step, line: self.line });
-        }
+    #[inline]
+    fn add(&mut self, step: Step) {
+        self.possible.add(step, self.line);
+    }
+
+    /// Ends one entity's edges and begins the next one's.
+    fn begin(&mut self) {
+        (self.possible.first, self.certain.first) = (self.possible.table.len(), self.certain.table.len());
+        self.out.starts.push([self.possible.first, self.certain.first, self.out.members.len()].map(|it| it as u32));
     }
 
     fn members_of(&self, class: EntityId) -> Range<usize> {
@@ -155,10 +204,6 @@ impl Linker<'_> {
     fn entity(&mut self, id: EntityId, entity: &Entity) {
         let (table, program) = (self.program.table, self.program);
         (self.id, self.line, self.branch) = (id, entity.line, Slot::NONE);
-        if self.seen.capacity() > 512 {
-            self.seen = FxHashSet::default();
-        }
-        self.seen.clear();
         let uses = table.uses(id);
         if !uses.is_empty() {
             self.resolver.resolve(id, uses.len());
@@ -201,18 +246,18 @@ impl Linker<'_> {
             }
         }
         let runs = entity.is(Flags::DEFINED) || matches!(entity.kind, Kind::Class | Kind::Expansion);
-        let found = std::mem::take(&mut self.resolver.found);
+        let (found, named) = (std::mem::take(&mut self.resolver.found), std::mem::take(&mut self.resolver.named));
         let is_factory = |&id: &EntityId| table.entity(id).is(Flags::FACTORY);
         let has_factory = uses.iter().any(|used| used.role.is_type_argument())
             && found.iter().any(|found| matches!(&found.entities[..], [only] if is_factory(only)));
         for (index, (used, meaning)) in uses.iter().zip(&found).enumerate() {
             self.line = entity.line + u32::from(used.line);
-            let macros = self.macros(used);
+            let macros = self.macros(used, named[index]);
             for &id in &macros {
                 self.add(Step::Possible(Node::new(id, false)));
             }
-            self.possible(entity, used, meaning, &found, !macros.is_empty());
-            let branch = self.branch_of(used, uses).filter(|_| runs);
+            self.possible(entity, (used, named[index]), meaning, &found, !macros.is_empty());
+            let branch = self.branch_of(used, uses, &named).filter(|_| runs);
             let is_compiled = branch.is_some() && macros.is_empty();
             self.branch = branch.unwrap_or(Slot::NONE);
             if meaning.entities.is_empty() {
@@ -226,7 +271,7 @@ impl Linker<'_> {
                 self.add_certain(macros[0]);
             }
         }
-        self.resolver.found = found;
+        (self.resolver.found, self.resolver.named) = (found, named);
         if entity.kind == Kind::Forward && table.completions(id).next().is_some() {
             self.add(Step::Completions(id));
         }
@@ -248,18 +293,18 @@ impl Linker<'_> {
         }
     }
 
-    fn macros(&self, used: &Use) -> Ids {
+    fn macros(&self, used: &Use, named: Declarations) -> Ids {
         match used.form {
-            Form::Plain => self.resolver.visible(in_scope(self.program.table.named(used.name).free, MACROS)).collect(),
+            Form::Plain => self.resolver.visible(in_scope(named.free, MACROS)).collect(),
             _ => Ids::new(),
         }
     }
 
     /// The branch on which it depends whether a use is compiled, if it depends on nothing else.
     /// A macro's arguments count as compiled where the macro has one meaning, whatever the settings.
-    fn branch_of(&self, used: &Use, uses: &[Use]) -> Option<Slot> {
+    fn branch_of(&self, used: &Use, uses: &[Use], named: &[Declarations]) -> Option<Slot> {
         let Some(guard) = used.guard.macro_use() else { return used.guard.branch() };
-        uses[guard].guard.branch().filter(|_| self.is_plain(&self.macros(&uses[guard])))
+        uses[guard].guard.branch().filter(|_| self.is_plain(&self.macros(&uses[guard], named[guard])))
     }
 
     fn is_plain(&self, macros: &[EntityId]) -> bool {
@@ -282,7 +327,7 @@ impl Linker<'_> {
                 self.add(Step::WhenMade(member));
             }
             if !special {
-                self.add(Step::Member(member, entity.name));
+                self.out.members.push((member, entity.name));
             }
         }
         if !class.is(Flags::CONDITIONAL) {
@@ -290,7 +335,7 @@ impl Linker<'_> {
         }
     }
 
-    fn possible(&mut self, user: &Entity, used: &Use, found: &Found, earlier: &[Found], is_macro: bool) {
+    fn possible(&mut self, user: &Entity, (used, named): (&Use, Declarations), found: &Found, earlier: &[Found], is_macro: bool) {
         let table = self.program.table;
         if used.form == Form::Pasted {
             return self.add(Step::Pasted(used.name));
@@ -317,7 +362,6 @@ impl Linker<'_> {
         if let Some(class) = found.generated {
             self.add(Step::Possible(Node::new(class, false)));
         }
-        let named = table.named(used.name);
         let is_free_function = |&id: &EntityId| table.entity(id).kind == Kind::Function && table.class_of(id).is_none();
         match used.form {
             Form::Record => {}

@@ -51,12 +51,14 @@ fn is_pass(entity: &Entity) -> bool {
 }
 
 /// What the units' own files ask of TableGen's output.
-struct Survey<'a> {
+pub(crate) struct Survey<'a> {
     table: &'a Table<'a>,
     inputs: FxHashSet<FileId>,
     /// For each TableGen file, its products that any includer of it gets, or that a macro selects.
     special: FxHashMap<FileId, Vec<EntityId>>,
     compiled: Vec<Vec<Compiled>>,
+    /// See [`Generators::names`].
+    names: FxHashSet<Name>,
     /// For each TableGen file: the units that include its definitions, and those that include anything of it.
     includers: FxHashMap<FileId, (Units, Units)>,
     /// The units that ask for a pass or a function by defining a macro.
@@ -66,7 +68,7 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(table: &'a Table<'a>) -> Self {
+    pub fn new(table: &'a Table<'a>) -> Self {
         let graph = table.graph;
         let special = |file: FileId| {
             let is_special = |(_, entity): &(EntityId, &Entity)| match entity.kind {
@@ -75,10 +77,13 @@ impl<'a> Survey<'a> {
             };
             (file, table.entities(file).filter(is_special).map(|(id, _)| id).collect())
         };
+        let tablegen = || graph.ids().filter(|&file| graph.file(file).nature == Nature::TableGen);
+        let uses = tablegen().flat_map(|file| &graph.file(file).facts.uses);
         let mut survey = Survey {
             table,
+            names: uses.filter(|used| used.form == Form::Plain).map(|used| used.name).collect(),
             inputs: graph.ids().filter_map(|file| input_of(graph, file)).collect(),
-            special: graph.ids().filter(|&file| graph.file(file).nature == Nature::TableGen).map(special).collect(),
+            special: tablegen().map(special).collect(),
             compiled: vec![Vec::new(); graph.sources.len()],
             includers: FxHashMap::default(),
             selectors: FxHashMap::default(),
@@ -192,8 +197,8 @@ impl<'a> Survey<'a> {
 }
 
 impl Generators {
-    pub fn new(table: &Table, providers: &mut Providers) -> Self {
-        let (graph, survey) = (table.graph, Survey::new(table));
+    pub fn new(survey: Survey, providers: &mut Providers) -> Self {
+        let graph = survey.table.graph;
         let tablegen = || graph.ids().filter(|&file| graph.file(file).nature == Nature::TableGen);
         tablegen().for_each(|file| survey.supply(file, providers));
         let opaque = graph.ids().filter_map(|output| Some((output, providers.intern(survey.opaque(output)?, false))));
@@ -202,9 +207,7 @@ impl Generators {
         for (group, input) in graph.ids().filter_map(|output| graph.file(output).group.zip(input_of(graph, output))) {
             groups.entry(group).or_default().push(input);
         }
-        let uses = tablegen().flat_map(|file| &graph.file(file).facts.uses);
-        let names = uses.filter(|used| used.form == Form::Plain).map(|used| used.name).collect();
-        Generators { compiled: survey.compiled, opaque, groups, names }
+        Generators { compiled: survey.compiled, opaque, groups, names: survey.names }
     }
 
     /// Whether a file is generated code that may include and use what its includer never sees. The tables that TableGen

@@ -16,6 +16,8 @@ use crate::store::Store;
 
 pub(crate) type FileId = u32;
 
+const BATCH: usize = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Nature {
     Source,
@@ -110,15 +112,21 @@ impl Graph {
             searched: Default::default(),
         };
         let sources = builder.add_sources()?;
-        let mut done = 0;
-        while done < builder.files.len() {
-            let level = done..builder.files.len();
-            let generated = &builder.generated;
-            builder.files[level.clone()].par_iter_mut().try_for_each(|file| file.load(tree, generated, store))?;
-            done = level.end;
-            for file in level {
-                builder.follow_includes(file)?;
+        // While one batch of files is scanned, the includes of the batch before it are followed.
+        let mut scanned = 0..0;
+        while !scanned.is_empty() || scanned.end < builder.files.len() {
+            let next = scanned.end..builder.files.len().min(scanned.end + BATCH);
+            let wanted = |file: &File| Some((file.path.clone(), file.blob?, file.language()?));
+            let wanted: Vec<_> = builder.files[next.clone()].iter().map(wanted).collect();
+            let scan = |(path, blob, language): (Text, _, _)| facts_of(tree, &path, project.generated.get(&path), blob, language, store);
+            let (followed, facts) = rayon::join(
+                || scanned.try_for_each(|file| builder.follow_includes(file)),
+                || wanted.into_par_iter().with_max_len(8).map(|it| it.map(scan).transpose()).collect::<Result<Vec<_>>>(),
+            );
+            for (file, facts) in builder.files[next.clone()].iter_mut().zip(followed.and(facts)?) {
+                file.facts = facts.unwrap_or_default();
             }
+            scanned = next;
         }
         let (mut included, mut starts) = (Vec::new(), vec![0]);
         for file in &builder.files {
@@ -174,13 +182,6 @@ impl File {
             Nature::TableGen => Some(Language::TableGen),
             _ => Some(Language::Cxx),
         }
-    }
-
-    fn load(&mut self, tree: &Tree, generated: &FxHashMap<&str, &Generated>, store: &Store) -> Result<()> {
-        if let Some((blob, language)) = self.blob.zip(self.language()) {
-            self.facts = facts_of(tree, &self.path, generated.get(&*self.path).copied(), blob, language, store)?;
-        }
-        Ok(())
     }
 }
 

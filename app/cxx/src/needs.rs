@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::conditions::Conditions;
-use crate::edges::{Edge, Node, Step};
+use crate::edges::{Certain, Edge, Node, Step};
 use crate::facts::{Flags, Kind, Placement, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Need, Place, Symbol};
@@ -170,7 +170,7 @@ impl<'a> Search<'a> {
                 || (entity.kind == Kind::Macro && entity.is(Flags::DEFINED))
                 || (entity.kind == Kind::Expansion && !self.own.contains(file));
             if !is_dormant && table.graph.file(file).nature != Nature::Fragment {
-                for edge in view.edges(root, &mut self.scratch) {
+                for edge in view.edges(root, &mut self.scratch).certain {
                     self.follow_certain(edge, file, Place { file, line: edge.line });
                 }
             }
@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
                 if table.entity(compiled.record).kind == Kind::GeneratedFunction {
                     self.push(Node::new(compiled.record, false), Place { file: compiled.file, line: compiled.line });
                 }
-                for edge in view.edges(compiled.record, &mut self.scratch) {
+                for edge in view.edges(compiled.record, &mut self.scratch).certain {
                     self.follow_certain(
                         edge,
                         compiled.file,
@@ -194,26 +194,25 @@ impl<'a> Search<'a> {
             if supply.certain {
                 self.record(supply, Some(node.id()), used, true);
             } else if self.visible.contains(table.file_of(node.id())) {
-                for edge in view.edges(node.id(), &mut self.scratch) {
+                for edge in view.edges(node.id(), &mut self.scratch).certain {
                     self.follow_certain(edge, table.file_of(node.id()), used);
                 }
             }
         }
     }
 
-    fn follow_certain(&mut self, edge: &Edge, file: FileId, used: Place) {
-        let (Step::Certain(_, branch) | Step::Undeclared(_, branch)) = edge.step else { return };
+    fn follow_certain(&mut self, edge: &Edge<Certain>, file: FileId, used: Place) {
+        let (Certain::Entity(_, branch) | Certain::Undeclared(_, branch)) = edge.step;
         let conditions = Conditions { program: self.program, unit: self.unit, visible: &self.visible };
         if branch == Slot::NONE
             || *self.branches.entry((file, branch)).or_insert_with(|| conditions.is_live(file, branch))
         {
             match edge.step {
-                Step::Certain(id, _) => self.push(Node::new(id, false), used),
-                Step::Undeclared(name, _) => {
+                Certain::Entity(id, _) => self.push(Node::new(id, false), used),
+                Certain::Undeclared(name, _) => {
                     let need = self.record(self.program.providers.pasted[&name], None, used, true);
                     need.into_iter().for_each(|need| need.symbol = Some(Symbol::undeclared(name, used)));
                 }
-                _ => {}
             }
         }
     }
@@ -231,7 +230,11 @@ impl<'a> Search<'a> {
                 self.record(program.providers.of(root), None, Place { file, line: entity.line }, false);
             }
             let only_pasted = !self.own.contains(file) && entity.kind != Kind::Variable && !entity.is(Flags::KEPT);
-            for edge in view.edges(root, &mut self.scratch).iter().filter(|_| !is_declaration) {
+            let edges = view.edges(root, &mut self.scratch);
+            if !only_pasted {
+                self.wait_for(edges.members, Place { file, line: entity.line });
+            }
+            for edge in edges.possible.iter().filter(|_| !is_declaration) {
                 if !only_pasted || matches!(edge.step, Step::Pasted(_)) {
                     self.follow(edge, true, Place { file, line: edge.line });
                 }
@@ -275,17 +278,24 @@ impl<'a> Search<'a> {
         if !self.visible.contains(table.file_of(id)) {
             return;
         }
-        self.record(program.providers.of(id), Some(id), used, false);
-        for edge in view.edges(id, &mut self.scratch) {
+        if program.providers.of(id).exists() {
+            self.record(program.providers.of(id), Some(id), used, false);
+        }
+        let edges = view.edges(id, &mut self.scratch);
+        self.wait_for(edges.members, used);
+        for edge in edges.possible {
             self.follow(edge, node.by_value(), used);
         }
     }
 
+    fn wait_for(&mut self, members: &[(EntityId, Name)], used: Place) {
+        self.waiting.extend(members.iter().map(|&(member, name)| (member, name, used)));
+    }
+
     #[inline(always)]
-    fn follow(&mut self, edge: &Edge, by_value: bool, used: Place) {
+    fn follow(&mut self, edge: &Edge<Step>, by_value: bool, used: Place) {
         let program = self.program;
         match edge.step {
-            Step::Certain(..) | Step::Undeclared(..) => {}
             Step::Possible(node) => self.push(node, used),
             Step::Alike(id) => self.push(Node::new(id, by_value), used),
             Step::WhenMade(id) if by_value => self.push(Node::new(id, false), used),
@@ -297,7 +307,6 @@ impl<'a> Search<'a> {
                     }
                 }
             }
-            Step::Member(id, name) => self.waiting.push((id, name, used)),
             Step::LooseMember(name) => self.loose_members.insert(name),
             Step::Loose(name) => {
                 if self.loose.insert(name) {

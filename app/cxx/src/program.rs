@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::conditions;
-use crate::edges::{Edge, Edges};
-use crate::generated::Generators;
+use crate::edges::{Edges, Outgoing};
+use crate::generated::{Generators, Survey};
 use crate::graph::{FileId, Reach};
 use crate::name::Name;
 use crate::project::{Project, UnitId};
@@ -27,9 +27,12 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(table: &'a Table<'a>, project: &'a Project) -> Self {
-        let shapes = Shapes::new(table);
-        let mut providers = Providers::new(table, &shapes);
-        let generators = Generators::new(table, &mut providers);
+        let declared = || {
+            let shapes = Shapes::new(table);
+            (Providers::new(table, &shapes), shapes)
+        };
+        let (survey, (mut providers, shapes)) = rayon::join(|| Survey::new(table), declared);
+        let generators = Generators::new(survey, &mut providers);
         let edges = table.graph.files.iter().map(|_| OnceLock::new()).collect();
         Program { table, project, settings: conditions::settings(project), shapes, providers, generators, edges }
     }
@@ -56,13 +59,15 @@ impl<'a> View<'a> {
         View { program, sources: own.map(|file| (file, Edges::new(program, file, scratch))).collect() }
     }
 
+    #[inline]
     pub fn file_edges(&self, file: FileId, scratch: &mut Reach) -> &Edges {
         let shared = &self.program.edges[file as usize];
         let known = shared.get().or_else(|| self.sources.get(&file));
         known.unwrap_or_else(|| shared.get_or_init(|| Edges::new(self.program, file, scratch)))
     }
 
-    pub fn edges(&self, id: EntityId, scratch: &mut Reach) -> &[Edge] {
+    #[inline]
+    pub fn edges(&self, id: EntityId, scratch: &mut Reach) -> Outgoing<'_> {
         let table = self.program.table;
         let file = table.file_of(id);
         self.file_edges(file, scratch).of((id - table.ids(file).start) as usize)

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::edges::Step;
+use crate::edges::Certain;
 use crate::facts::{Entity, Flags, Kind, Slot};
 use crate::graph::{FileId, Nature, Reach};
 use crate::index::{Place, Registration, Symbol};
@@ -62,8 +62,8 @@ pub(crate) fn registrations(view: &View, sources: &[FileId], scratch: &mut Reach
 impl Search<'_> {
     fn state_called_by(&mut self, caller: EntityId, calls: u8) -> Option<EntityId> {
         let table = self.view.program.table;
-        self.view.edges(caller, self.scratch).iter().find_map(|edge| {
-            let Step::Certain(id, _) = edge.step else { return None };
+        self.view.edges(caller, self.scratch).certain.iter().find_map(|edge| {
+            let Certain::Entity(id, _) = edge.step else { return None };
             let entity = table.entity(id);
             match entity.kind {
                 // Taking a variable's address in an initialiser changes nothing.

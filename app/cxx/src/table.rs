@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::facts::{Entity, Facts, Flags, Form, Kind, Role, Slot, Use};
 use crate::graph::{FileId, Graph, Nature};
@@ -45,6 +45,17 @@ impl Declarations<'_> {
 
 pub(crate) fn in_scope(entries: &[Entry], scope: Name) -> impl Iterator<Item = &Entry> {
     entries[entries.partition_point(|entry| entry.scope < scope)..].iter().take_while(move |entry| entry.scope == scope)
+}
+
+fn by_name(sorted: &[Entry]) -> FxHashMap<Name, [u32; 3]> {
+    let runs = || sorted.chunk_by(|a, b| a.name == b.name);
+    let (mut by_name, mut start) = (FxHashMap::with_capacity_and_hasher(runs().count(), FxBuildHasher), 0);
+    for run in runs() {
+        let (middle, end) = (start + run.partition_point(|entry| !entry.member) as u32, start + run.len() as u32);
+        by_name.insert(run[0].name, [start, middle, end]);
+        start = end;
+    }
+    by_name
 }
 
 pub(crate) struct Table<'a> {
@@ -90,21 +101,14 @@ impl<'a> Table<'a> {
         let ranks = &table.ranks;
         let records = table.records();
         let files = 0..graph.files.len() as FileId;
-        let mut entries: Vec<Entry> =
-            files.clone().into_par_iter().flat_map_iter(|file| table.entries_of(file, &records)).collect();
-
+        let mut entries = Vec::with_capacity(table.len());
+        files.clone().for_each(|file| table.add_entries(file, &records, &mut entries));
         entries.par_sort_unstable_by_key(|entry| {
             (entry.name, entry.member, entry.scope, entry.kind == Kind::Forward, ranks[entry.file as usize], entry.id)
         });
-        table.by_name.reserve(entries.len() / 2);
-        let mut start = 0;
-        for run in entries.chunk_by(|a, b| a.name == b.name) {
-            let (middle, end) = (start + run.partition_point(|entry| !entry.member) as u32, start + run.len() as u32);
-            table.by_name.insert(run[0].name, [start, middle, end]);
-            start = end;
-        }
+        (table.by_name, table.usings) =
+            rayon::join(|| by_name(&entries), || files.into_par_iter().map(|file| table.usings_of(file)).collect());
         table.entries = entries;
-        table.usings = files.into_par_iter().map(|file| table.usings_of(file)).collect();
         table
     }
 
@@ -222,9 +226,8 @@ impl<'a> Table<'a> {
         None
     }
 
-    fn entries_of(&self, file: FileId, records: &FxHashMap<Name, EntityId>) -> Vec<Entry> {
+    fn add_entries(&self, file: FileId, records: &FxHashMap<Name, EntityId>, entries: &mut Vec<Entry>) {
         let scopes = &self.graph.file(file).facts.scopes;
-        let mut entries = Vec::with_capacity(self.ids(file).len());
         for (id, entity) in self.entities(file) {
             let lexical = scopes[entity.scope as usize];
             let mut add =
@@ -253,7 +256,6 @@ impl<'a> Table<'a> {
                 _ => add(entity.name, lexical.class().is_some(), lexical.path),
             }
         }
-        entries
     }
 
     fn usings_of(&self, file: FileId) -> Vec<(Name, Name)> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::node::{Directory, Node};
+use crate::node::{Directory, Names, Node};
 use crate::{Kind, Result, Tree};
 
 pub struct Listing {
@@ -12,10 +12,11 @@ pub struct Listing {
 }
 
 impl Tree {
-    /// `None` unless `directory` is one that holds no symbolic link, since a link's kind depends on the rest of the tree.
-    pub fn listing(&self, directory: &str) -> Result<Option<Listing>> {
-        let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(None) };
-        Ok((!directory.has_links()?).then(|| Listing { directory: directory.clone(), next: 0 }))
+    /// The entries, as [`Tree::list`] gives them. There is a handle too if `directory` is one that holds no symbolic
+    /// link, since a link's kind depends on the rest of the tree.
+    pub fn listing(&self, directory: &str) -> Result<(Names<'_>, Option<Listing>)> {
+        let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok((Vec::new(), None)) };
+        Ok((directory.names()?, (!directory.has_links()?).then(|| Listing { directory: directory.clone(), next: 0 })))
     }
 }
 

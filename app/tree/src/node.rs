@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::folder::{DiskFile, Folder};
-use crate::{BlobId, Bytes, Error, Repository, Result};
+use crate::{BlobId, Bytes, Error, Kind, Repository, Result};
 
 #[derive(Clone)]
 pub(crate) enum Node {
@@ -47,6 +47,8 @@ impl File {
 /// A directory's children, sorted by name.
 pub(crate) type Entries = Vec<(Box<str>, Node)>;
 
+pub(crate) type Names<'a> = Vec<(&'a str, Kind)>;
+
 pub(crate) enum Source {
     Git(Repository, git2::Oid),
     Disk(Arc<Folder>, String),
@@ -78,6 +80,10 @@ impl Directory {
             Ok(entries)
         };
         self.entries.get_or_init(load).as_ref().map_err(Error::clone)
+    }
+
+    pub fn names(&self) -> Result<Names<'_>> {
+        Ok(self.entries()?.iter().map(|(name, node)| (&**name, Kind::of(node))).collect())
     }
 
     pub fn get(&self, name: &str) -> Result<Option<&Node>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::node::{Directory, Entries, File, Node, Source};
+use crate::node::{Directory, Entries, File, Names, Node, Source};
 use crate::{BlobId, Bytes, DirectoryId, Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, path};
 
 /// How many symbolic links one look-up follows, as in Linux.
@@ -89,9 +89,9 @@ impl Tree {
     }
 
     /// The entries of a directory, sorted by name; none if it is no directory. A symbolic link is listed as a file.
-    pub fn list(&self, directory: &str) -> Result<Vec<(&str, Kind)>> {
+    pub fn list(&self, directory: &str) -> Result<Names<'_>> {
         let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(Vec::new()) };
-        Ok(directory.entries()?.iter().map(|(name, node)| (&**name, Kind::of(node))).collect())
+        directory.names()
     }
 
     /// The path of every file under a directory, at any depth. Links to directories are not followed.

@@ -56,7 +56,8 @@ pub fn model(state: &mut Evaluator) -> Model {
     for (name, &id) in state.project.directories.iter().flat_map(|directory| &directory.local_targets) {
         local_targets.entry(name.clone()).or_insert(id);
     }
-    let (usage, flag_words, last_dependencies, out) = Default::default();
+    let (usage, flag_words, last_dependencies) = Default::default();
+    let out = Output::for_targets(state.project.targets.len());
     let (depth, files_named, language) = (0, Vec::new(), "CXX");
     let mut generator =
         Generator { state, depth, files_named, language, usage, local_targets, flag_words, last_dependencies, out };

@@ -1,6 +1,6 @@
 //! The evaluator's values, paths and sites in the model's own terms, with equal ones shared.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::evaluator::Evaluator;
 use crate::language::{FrameKind, Site};
@@ -17,6 +17,11 @@ pub struct Output {
 }
 
 impl Output {
+    /// Growing a table of texts means hashing each again.
+    pub fn for_targets(count: usize) -> Self {
+        Self { texts: FxHashSet::with_capacity_and_hasher(count * 12, FxBuildHasher), ..Self::default() }
+    }
+
     pub fn text(&mut self, bytes: &[u8]) -> Text {
         match std::str::from_utf8(bytes) {
             Ok(text) => self.shared(text),
@@ -79,6 +84,6 @@ impl Output {
 
 /// Keeps the first of equal texts, which [`Output`] has made the same allocation.
 pub fn deduplicate(texts: &mut Vec<Text>) {
-    let mut seen = FxHashSet::with_capacity_and_hasher(texts.len(), rustc_hash::FxBuildHasher);
+    let mut seen = FxHashSet::with_capacity_and_hasher(texts.len(), FxBuildHasher);
     texts.retain(|text| seen.insert(text.as_ptr()));
 }

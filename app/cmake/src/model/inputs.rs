@@ -35,9 +35,7 @@ impl Input {
             Self::Contents(_) => tree.blob_id(path).map(Self::Contents),
             Self::Kind(_) => tree.entry(path).map(Self::Kind),
             Self::Symlink(_) => tree.is_symlink(path).map(Self::Symlink),
-            Self::Listing(_) => {
-                tree.list(path).and_then(|entries| Ok(Self::listing(&entries, tree.listing(path)?.is_some())))
-            }
+            Self::Listing(_) => tree.listing(path).map(|(entries, listing)| Self::listing(&entries, listing.is_some())),
             Self::Unreadable => return false,
         };
         answer == Ok(self)

@@ -40,7 +40,6 @@ pub(super) fn lex<'a>(text: &'a [u8], facts: &mut Facts) -> Lexed<'a> {
     let mut lexer = Lexer::new(text);
     let mut lexed = Lexed::default();
     lexed.code.tokens.reserve(text.len() / 5);
-    lexed.code.tokens.reserve(text.len() / 6);
     let mut conditionals: Vec<Conditional> = Vec::new();
     let mut guard: &[u8] = &[];
     let mut after_define = false;
