@@ -110,7 +110,8 @@ impl Digester<'_> {
 
         let expanded = facts.entities.iter().filter(|entity| entity.kind == Kind::Expansion).map(|entity| entity.key);
         let records = if file.nature == Nature::TableGen { &facts.uses[..] } else { &[] };
-        let classes = records.iter().filter(|used| used.role == Role::TYPE_ARGUMENT).map(|used| RECORDS.nest(used.name));
+        let classes =
+            records.iter().filter(|used| used.role == Role::TYPE_ARGUMENT).map(|used| RECORDS.nest(used.name));
         // The conditions follow one another with nothing between them.
         let tested = (0..facts.branches.len()).flat_map(|branch| words(facts.condition(branch).as_bytes()));
         let names = facts.uses.iter().map(|used| used.name).chain(expanded).chain(classes).chain(tested.map(Name::of));

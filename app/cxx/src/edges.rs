@@ -159,7 +159,11 @@ impl Edges {
     #[inline]
     pub fn of(&self, index: usize) -> Outgoing<'_> {
         let range = |table: usize| self.starts[index][table] as usize..self.starts[index + 1][table] as usize;
-        Outgoing { possible: &self.possible[range(0)], certain: &self.certain[range(1)], members: &self.members[range(2)] }
+        Outgoing {
+            possible: &self.possible[range(0)],
+            certain: &self.certain[range(1)],
+            members: &self.members[range(2)],
+        }
     }
 }
 
@@ -304,7 +308,14 @@ impl Linker<'_> {
     /// A macro's arguments count as compiled where the macro has one meaning, whatever the settings.
     fn branch_of(&self, used: &Use, uses: &[Use], named: &[Declarations]) -> Option<Slot> {
         let Some(guard) = used.guard.macro_use() else { return used.guard.branch() };
-        uses[guard].guard.branch().filter(|_| self.is_plain(&self.macros(&uses[guard], named[guard])))
+        // What a table's row means is up to the source that includes it, and the search asks that one.
+        let is_row = || {
+            let table = self.program.table;
+            guard == 0
+                && table.entity(self.id).kind == Kind::Expansion
+                && table.graph.file(table.file_of(self.id)).nature == Nature::Fragment
+        };
+        uses[guard].guard.branch().filter(|_| is_row() || self.is_plain(&self.macros(&uses[guard], named[guard])))
     }
 
     fn is_plain(&self, macros: &[EntityId]) -> bool {
@@ -335,7 +346,14 @@ impl Linker<'_> {
         }
     }
 
-    fn possible(&mut self, user: &Entity, (used, named): (&Use, Declarations), found: &Found, earlier: &[Found], is_macro: bool) {
+    fn possible(
+        &mut self,
+        user: &Entity,
+        (used, named): (&Use, Declarations),
+        found: &Found,
+        earlier: &[Found],
+        is_macro: bool,
+    ) {
         let table = self.program.table;
         if used.form == Form::Pasted {
             return self.add(Step::Pasted(used.name));

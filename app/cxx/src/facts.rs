@@ -171,7 +171,7 @@ bitflags::bitflags! {
         const TEMPLATE = 1 << 10;
         /// A variable of pointer or reference type.
         const INDIRECT = 1 << 11;
-        /// For a record: every function that its file generates is foreseen.
+        /// For a record: every function that its file generates is foreseen. For a macro: it compiles every argument.
         const EXPLICIT = 1 << 12;
         /// A name so long that code we cannot see is unlikely to have it too.
         const DISTINCTIVE = 1 << 13;

@@ -118,10 +118,18 @@ impl Graph {
             let next = scanned.end..builder.files.len().min(scanned.end + BATCH);
             let wanted = |file: &File| Some((file.path.clone(), file.blob?, file.language()?));
             let wanted: Vec<_> = builder.files[next.clone()].iter().map(wanted).collect();
-            let scan = |(path, blob, language): (Text, _, _)| facts_of(tree, &path, project.generated.get(&path), blob, language, store);
+            let scan = |(path, blob, language): (Text, _, _)| {
+                facts_of(tree, &path, project.generated.get(&path), blob, language, store)
+            };
             let (followed, facts) = rayon::join(
                 || scanned.try_for_each(|file| builder.follow_includes(file)),
-                || wanted.into_par_iter().with_max_len(8).map(|it| it.map(scan).transpose()).collect::<Result<Vec<_>>>(),
+                || {
+                    wanted
+                        .into_par_iter()
+                        .with_max_len(8)
+                        .map(|it| it.map(scan).transpose())
+                        .collect::<Result<Vec<_>>>()
+                },
             );
             for (file, facts) in builder.files[next.clone()].iter_mut().zip(followed.and(facts)?) {
                 file.facts = facts.unwrap_or_default();

@@ -43,7 +43,8 @@ impl Indexer {
         if known.iter().all(|snapshot| snapshot.project != key) {
             known.extend(self.load(key));
         }
-        let holds = |snapshot: &&Arc<Snapshot>| snapshot.project == key && snapshot.holds_for(tree, project, &self.store);
+        let holds =
+            |snapshot: &&Arc<Snapshot>| snapshot.project == key && snapshot.holds_for(tree, project, &self.store);
         if let Some(snapshot) = known.iter().find(holds) {
             self.remember(snapshot);
             return Ok(snapshot.index.clone());

@@ -22,6 +22,7 @@ mod pasting;
 mod program;
 mod project;
 mod providers;
+mod rows;
 mod scan;
 mod shapes;
 mod snapshot;

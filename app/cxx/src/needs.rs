@@ -17,6 +17,7 @@ use crate::name::Name;
 use crate::program::{Program, View};
 use crate::project::UnitId;
 use crate::providers::Supply;
+use crate::rows::compiled_rows;
 use crate::table::{EntityId, RECORDS};
 
 /// How many certain uses are kept for each supplier, to show as examples.
@@ -173,6 +174,12 @@ impl<'a> Search<'a> {
                 for edge in view.edges(root, &mut self.scratch).certain {
                     self.follow_certain(edge, file, Place { file, line: edge.line });
                 }
+            }
+        }
+        for row in table.graph.sources[self.unit.0 as usize].iter().flat_map(|&source| compiled_rows(table, source)) {
+            let file = table.file_of(row);
+            for edge in view.edges(row, &mut self.scratch).certain {
+                self.follow_certain(edge, file, Place { file, line: edge.line });
             }
         }
         for compiled in program.generators.compiled[self.unit.0 as usize].iter().filter(|compiled| compiled.defines) {

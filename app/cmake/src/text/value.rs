@@ -233,7 +233,8 @@ impl Value {
 
     /// Whether the two have the same text from the same origins.
     pub fn is_identical(&self, other: &Self) -> bool {
-        let is_same_slice = Rc::ptr_eq(&self.buffer, &other.buffer) && (self.start, self.end) == (other.start, other.end);
+        let is_same_slice =
+            Rc::ptr_eq(&self.buffer, &other.buffer) && (self.start, self.end) == (other.start, other.end);
         is_same_slice || self == other && self.marks().eq(other.marks())
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::body::Walker;
 use super::directives::{Define, lex};
 use super::token::{Stream, Tok};
@@ -73,7 +75,11 @@ fn write_macro(define: &Define, walker: &mut Walker, writer: &mut Writer) {
         body.start = walker.stream.skip(body.start);
     }
     entity.flags.set(Flags::DEFINED, !body.is_empty());
+    writer.compiled_parameters = Some(FxHashSet::default());
     walker.walk(body, writer);
+    let compiled = writer.compiled_parameters.take().unwrap_or_default().len();
+    let parameters = if define.has_parameters { walker.stream.arguments(define.tokens.start) } else { 0 };
+    entity.flags.set(Flags::EXPLICIT, compiled > 0 && compiled == usize::from(parameters));
     writer.finish(entity);
 }
 

@@ -26,11 +26,19 @@ fn symbols(directory: &Path, header: &str, source: &str, kinds: &str) -> BTreeSe
 
 #[track_caller]
 fn check(header: &str, library: &str, users: &[(&str, Verdict)]) {
+    check_with_table("", header, library, users);
+}
+
+/// The users may include `table.def`.
+#[track_caller]
+fn check_with_table(table: &str, header: &str, library: &str, users: &[(&str, Verdict)]) {
     let directory = tempfile::tempdir().expect("a temporary directory");
+    fs::write(directory.path().join("table.def"), table).expect("the directory is ours");
     let defined = symbols(directory.path(), header, library, "TDBRVW");
     let mut wrong = Vec::new();
     for &(user, expected) in users {
         let (tree, project) = trio(header, library, user);
+        let tree = tree.with_edits([("table.def", Some(table))]).expect("the path is plain");
         let needed = !symbols(directory.path(), header, user, "U").is_disjoint(&defined);
         assert!(expected == Possibly || needed == (expected == Certainly), "the compiler disagrees about `{user}`");
         let found = verdict(&index(&tree, &project));
@@ -251,5 +259,23 @@ fn templates_that_are_compiled_elsewhere() {
         "template <int N> int convert() { return N; } extern template int convert<8>();",
         "template int convert<8>();",
         &[("int f() { return convert<8>(); }", Possibly)],
+    );
+}
+
+#[test]
+fn rows_of_a_table() {
+    let user = |define: &str| format!("void f(const char *wanted) {{\n{define}\n#include \"table.def\"\n}}");
+    check_with_table(
+        "#ifndef PASS\n#define PASS(NAME, CREATE)\n#endif\nPASS(\"fold\", Fold())\n#undef PASS\n",
+        "struct Fold { int run(); }; template <class T> int add(T pass) { return pass.run(); } void say(const char *);",
+        "int Fold::run() { return 1; }",
+        &[
+            (&user("#define PASS(NAME, CREATE) if (wanted == NAME) add(CREATE);"), Certainly),
+            (&user("#define PASS(NAME, CREATE) say(NAME);"), Possibly),
+            (&user("#define PASS(NAME, CREATE) say(NAME); say(#CREATE);"), Possibly),
+            (&user("#define PASS(NAME, CREATE) say(NAME + sizeof(CREATE));"), Possibly),
+            (&user("#ifdef OFF\n#define PASS(NAME, CREATE) say(NAME); add(CREATE);\n#endif"), Possibly),
+            (&user("#define PASS(NAME, CREATE) say(NAME); add(CREATE);\n#undef PASS"), Possibly),
+        ],
     );
 }
