@@ -202,6 +202,30 @@ fn a_repository_cannot_control_the_terminal() {
 }
 
 #[test]
+fn a_syntax_error_marks_a_whole_character() {
+    let checkout = Checkout::new();
+    checkout.write("tool/CMakeLists.txt", &format!("{TOOL}\u{a0}set(a b)\n"));
+    let output = checkout.run("check");
+    assert!(output.out.contains("| \u{a0}set(a b)") && output.out.contains("no-break spaces"), "{}", output.out);
+}
+
+#[test]
+fn trace_shows_the_calls_that_lead_to_each_step() {
+    let checkout = Checkout::new();
+    let script = "macro(pick)\nset(size 4)\nendmacro()\nfunction(choose)\npick()\nendfunction()\nchoose()\n";
+    checkout.write("tool/CMakeLists.txt", &format!("{script}{TOOL}"));
+    expect![[r#"
+        ./
+        │ tool/
+        │ │ choose()  tool/CMakeLists.txt:7
+        │ │ │ macro pick()  tool/CMakeLists.txt:5
+        │ │ │ │ set at tool/CMakeLists.txt:2: "4"
+        │ │ │ dies with this scope: "4"
+    "#]]
+    .assert_eq(&checkout.run("trace size").out);
+}
+
+#[test]
 fn graph_prints_one_configuration() {
     let checkout = Checkout::new();
     let targets = &checkout.run("graph --config plain -DBUILD_SHARED_LIBS=ON").json()["targets"];

@@ -1,5 +1,6 @@
 //! The rule `configure-error`.
 
+use bstr::ByteSlice;
 use cmedic_cmake::model::{CallId, Problem, ProblemKind};
 use cmedic_tree::{Kind, path};
 use rustc_hash::FxHashSet;
@@ -11,7 +12,7 @@ use crate::error::Error;
 use crate::finding::{Location, Severity};
 use crate::patch::{Change, Edit};
 use crate::snapshot::Snapshot;
-use crate::source::{is_cmake_file, is_cxx_source, is_keyword, is_visibility};
+use crate::source::{Source, is_cmake_file, is_cxx_source, is_keyword, is_visibility};
 use crate::spelling;
 use crate::story::{Story, plain_paths};
 
@@ -33,7 +34,8 @@ another rule explains the failure, only that rule reports. The rules about links
 stops, so mend this first.
 
 There is a patch for mixed signatures, for a file or command that is a slip away from a real one, for a source that the
-failure names and the command does not list, and for a listed source that a change deletes.
+failure names and the command does not list, and for a listed source that a change deletes. No-break spaces and
+lone carriage returns are named as the cause, and replaced.
 "#,
     family: Family::Scripts,
     reads: is_cmake_file,
@@ -78,7 +80,7 @@ fn top_of(story: Story) -> Result<Location, Error> {
 
 /// `command` is the one that the project's own file wrote.
 fn effect(story: Story, problem: &Problem, command: Location) -> Result<Effect, Error> {
-    let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let on_one_line = |text: &str| text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     let (whole, source) = (plain_paths(&problem.message), story.snapshot.source(&command.path)?);
     let text = on_one_line(&whole);
     let (headline, advice) = match whole.trim().split_once('\n').filter(|_| text.len() > HEADLINE_BYTES) {
@@ -95,6 +97,8 @@ fn effect(story: Story, problem: &Problem, command: Location) -> Result<Effect, 
         Some((call, word)) => format!("`{}` has no keyword `{}`, and takes it for a file. ", call.name, word.text),
         None => advice,
     };
+    let stray = stray_characters(&source, &command).filter(|_| problem.kind != ProblemKind::Message);
+    let advice = stray.as_ref().map_or(advice, |(advice, _)| (*advice).to_owned());
     let location = missing.map_or(command.clone(), |(_, word)| source.locate(word.span.clone()));
     let mut related = Vec::new();
     if let Some(call) = problem.call {
@@ -108,9 +112,33 @@ fn effect(story: Story, problem: &Problem, command: Location) -> Result<Effect, 
         suspects: related.iter().map(|(place, _)| place.clone()).filter(|place| *place != command).collect(),
         help: format!("{advice}Nothing can be built in this configuration, and its links were not checked."),
         passes_on: Some(Severity::Error),
-        proposals: proposals(story, problem, &command)?,
+        proposals: stray
+            .map(|(_, proposal)| proposal)
+            .into_iter()
+            .chain(proposals(story, problem, &command)?)
+            .collect(),
         related,
         ..Effect::new("", "", story.build.name(), location, format!("CMake would stop: {headline}"))
+    })
+}
+
+/// What an editor or a web page left on the lines of a place, that looks like space and is none to CMake.
+fn stray_characters(source: &Source, place: &Location) -> Option<(&'static str, Proposal)> {
+    const STRAYS: [(&str, &str, &str, &str); 2] = [
+        ("\u{a0}", " ", "write plain spaces", "There are no-break spaces here, which CMake takes for part of a word. "),
+        (
+            "\r",
+            "\n",
+            "end the lines with line feeds",
+            "Lines end in a carriage return alone here, which CMake takes for a space. ",
+        ),
+    ];
+    let start = source.line(place.line).start;
+    let text = source.text().get(start..source.end_of_line(place.end as usize))?;
+    STRAYS.into_iter().find_map(|(stray, plain, title, advice)| {
+        let found = text.find_iter(stray).filter(|&at| !text[at..].starts_with(b"\r\n")).map(|at| start + at);
+        let edits: Vec<Edit> = found.map(|at| Edit::splice(source.path(), at..at + stray.len(), plain)).collect();
+        (!edits.is_empty()).then(|| (advice, Proposal { title: title.into(), edits, ..Proposal::default() }))
     })
 }
 

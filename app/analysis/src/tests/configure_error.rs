@@ -151,3 +151,33 @@ fn the_help_has_the_rest_of_a_long_message_or_the_keyword_that_is_none() {
     assert!(keyword.help.starts_with("`add_library` has no keyword `LINK_LIBS`, and takes it for a file."));
     assert_eq!(keyword.location.line, 4);
 }
+
+#[test]
+fn what_only_looks_like_space_is_named_and_replaced() {
+    let clean = plain("add_library(part a.c)\ntarget_link_libraries(part PRIVATE m)");
+    let text = clean.text("CMakeLists.txt");
+    for (saved, cause) in [
+        (text.replace(" PRIVATE ", "\u{a0}PRIVATE\u{a0}"), "There are no-break spaces"),
+        (text.trim_end().replace('\n', "\r") + "\n", "Lines end in a carriage return"),
+    ] {
+        let broken = clean.put("CMakeLists.txt", saved);
+        assert!(broken.build("static").unwrap_err().contains("CMake Error"));
+        let finding = broken.analyze(None, &[]).findings.remove(0);
+        assert!(finding.help.starts_with(cause), "{}", finding.help);
+        assert_eq!(crate::combine(&broken.0, &finding.fix).unwrap().files[0].1, text.as_bytes());
+    }
+}
+
+#[test]
+fn a_script_that_its_line_ends_turn_into_a_comment_is_no_clean_pass() {
+    let project = |script: &str| plain("add_subdirectory(lib)").put("lib/CMakeLists.txt", script);
+    let swallowed = project("# The library.\rmessage(FATAL_ERROR unread)\r");
+    swallowed.build("static").unwrap();
+    swallowed.check(
+        &[],
+        expect![[r#"
+        incomplete: the lines of lib/CMakeLists.txt end in a carriage return alone, so CMake reads it as one comment
+    "#]],
+    );
+    project("# Nothing\r\n# yet.\r\n").check(&[], expect![""]);
+}

@@ -114,8 +114,8 @@ fn beside_a_fetched_package_only_a_slip_of_one_letter_is_reported() {
 
 #[test]
 fn a_pasted_space_is_part_of_the_name() {
-    let clean = plain("add_library(parser a.c)\nadd_executable(tool main.c)\ntarget_link_libraries(tool parser)");
-    let pasted = clean.edit("CMakeLists.txt", "tool parser", "tool \u{a0}\u{a0}parser");
+    let clean = plain("add_library(parser a.c)\nadd_executable(tool main.c)\ntarget_link_libraries(tool parser m)");
+    let pasted = clean.edit("CMakeLists.txt", "tool parser m", "tool \u{a0}\u{a0}parser\u{a0}m");
     assert!(pasted.build("static").is_err());
     let report = pasted.analyze(Some(&clean), RULE);
     let files = crate::combine(&pasted.0, &report.findings[0].fix).unwrap().files;

@@ -75,6 +75,9 @@ impl Page<'_> {
         let source = self.sources.entry(place.path.clone()).or_insert_with(read);
         let (line, bytes) = (source.line(place.line), place.bytes());
         let end = source.end_of_line(line.start);
+        // A syntax error marks one byte, which may be the first of several that make a character.
+        let rest = source.text().get(bytes.end..).unwrap_or_default();
+        let bytes = bytes.start..bytes.end + rest.iter().take(3).take_while(|byte| **byte & 0xc0 == 0x80).count();
         let part = |range| Some(String::from_utf8_lossy(source.text().get(range)?).replace('\u{feff}', ""));
         let (before, marked) = (part(line.start..bytes.start)?, part(bytes.start..bytes.end.min(end))?);
         let span = before.len()..before.len() + marked.len();

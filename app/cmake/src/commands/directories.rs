@@ -196,7 +196,13 @@ impl Evaluator {
         } else {
             let Some((text, script)) = self.files.read(file)?.zip(path::in_tree(file)) else { return Ok(None) };
             self.scripts.push(script.into());
-            self.compile(&text, Provenance::Tree(self.scripts.len() as u32 - 1))?
+            let program = self.compile(&text, Provenance::Tree(self.scripts.len() as u32 - 1))?;
+            if program.is_empty() && text.trim_ascii_end().iter().rfind(|byte| b"\r\n".contains(byte)) == Some(&b'\r') {
+                let message =
+                    format!("the lines of {script} end in a carriage return alone, so CMake reads it as one comment");
+                self.settle(Err(failure(ProblemKind::Unsupported, "", message)))?;
+            }
+            program
         };
         self.programs.insert(file.to_owned(), program.clone());
         Ok(Some(program))

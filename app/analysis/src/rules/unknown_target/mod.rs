@@ -125,9 +125,10 @@ enum Verdict {
 fn judge(snapshot: &Snapshot, build: &Build, name: &str, is_link: bool) -> Result<Option<Verdict>, Error> {
     let model = &build.model;
     // What is pasted from a page can hold spaces that CMake does not split at, or that have no width.
-    let visible: String = name.chars().filter(char::is_ascii).collect();
-    if visible != name && model.find(&visible).is_some() {
-        return Ok(Some(Verdict::Misspelt(visible)));
+    let words = name.split_whitespace().map(|word| word.replace(|c: char| !c.is_ascii(), ""));
+    let words: Vec<String> = words.collect();
+    if !name.is_ascii() && words.iter().any(|word| model.find(word).is_some()) {
+        return Ok(Some(Verdict::Misspelt(words.join(" "))));
     }
     let folded = name.to_ascii_lowercase();
     if model
