@@ -40,7 +40,7 @@ const EDITS: &[(&str, &str, &str)] = &[
 fn mutate(project: &Fixture, random: &mut fastrand::Rng) -> Fixture {
     let (path, old, new) = EDITS[random.usize(..EDITS.len())];
     let text = if old.is_empty() { new.to_owned() } else { project.text(path).replacen(old, new, 1) };
-    Fixture(project.0.with_edits([(path, Some(text))]).unwrap())
+    project.put(path, text)
 }
 
 fn outcome(analyzer: &Analyzer, head: &Fixture, base: Option<&Fixture>, rules: &[&str]) -> String {

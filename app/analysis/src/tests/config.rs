@@ -7,7 +7,7 @@ use crate::{Analyzer, Configuration, Overrides, Request, Severity, Verdict, conf
 const CYCLE: &str = "add_library(a a.c)\nadd_library(b a.c)\ntarget_link_libraries(a b)\ntarget_link_libraries(b a)";
 
 fn with_toml(project: &Fixture, toml: &str) -> Fixture {
-    Fixture(project.0.with_edits([(config::PATH, Some(toml))]).unwrap())
+    project.put(config::PATH, toml)
 }
 
 #[track_caller]

@@ -28,11 +28,7 @@ fn land(merge_base: &Fixture, tip: &Fixture, head: &Fixture) -> Report {
 #[test]
 fn moved_lines_are_not_news_and_keep_their_fingerprint() {
     let old = base().edit(LIST, "tool parser", "tool parsers");
-    let moved = Fixture(
-        old.0
-            .with_edits([(LIST, Some(format!("\u{feff}# New.\n\n{}", old.text(LIST)).replace('\n', "\r\n")))])
-            .unwrap(),
-    );
+    let moved = old.put(LIST, format!("\u{feff}# New.\n\n{}", old.text(LIST)).replace('\n', "\r\n"));
     moved.check_change(&old, &[], expect![""]);
     let [before, after] = [old, moved].map(|project| project.analyze(None, RULES).findings.remove(0));
     assert_eq!((before.fingerprint, before.location.line + 2), (after.fingerprint, after.location.line));

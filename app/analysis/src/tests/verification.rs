@@ -87,7 +87,7 @@ fn git_applies_a_patch_and_every_other_byte_stays() {
         [(&b"\xEF\xBB\xBF"[..], &b"\r\n"[..]), (b"# caf\xE9\n", b"\n"), (b"\t", b" # caf\xE9"), (b"", b"")]
     {
         let text = |word: &str| [start, b"TARGET_LINK_LIBRARIES (tool\t", word.as_bytes(), b")", end].concat();
-        let project = Fixture(clean.0.with_edits([("sü b/CMakeLists.txt", Some(text("parsers")))]).unwrap());
+        let project = clean.put("sü b/CMakeLists.txt", text("parsers"));
         let report = project.with("--- .cmedic.toml\n[rules]\nunused-link = \"off\"").analyze(None, RULE);
         let directory = tempfile::tempdir().unwrap();
         project.write_to(directory.path());
