@@ -24,8 +24,9 @@ pub(super) struct Laboratory<'a> {
     base: Option<&'a mut Survey>,
     /// The files in which the head differs from the base.
     changed: &'a [String],
-    /// The head on the platforms that it does not ask for.
-    elsewhere: Option<Survey>,
+    /// The two on the platforms that the head does not ask for.
+    head_elsewhere: Option<Survey>,
+    base_elsewhere: Option<Survey>,
 }
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ pub(super) struct Observed {
 
 impl<'a> Laboratory<'a> {
     pub fn new(head: &'a mut Survey, base: Option<&'a mut Survey>, changed: &'a [String]) -> Self {
-        Self { head, base, changed, elsewhere: None }
+        Self { head, base, changed, head_elsewhere: None, base_elsewhere: None }
     }
 
     pub fn try_together(&mut self, patches: &Patches) -> Result<Observed, Error> {
@@ -91,25 +92,34 @@ impl<'a> Laboratory<'a> {
         let removes =
             patches.iter().flat_map(|(_, proposal)| &proposal.links).any(|link| link.action == LinkAction::Remove);
         let Some((tree, changed)) = seen.patched.take().filter(|_| removes) else { return Ok(()) };
-        let snapshot = self.head.files();
-        let elsewhere = self.elsewhere.get_or_insert_with(|| {
-            Survey::new(
-                &snapshot.analyzer,
-                &snapshot.tree,
-                &snapshot.policy,
-                other_platforms(&self.head.configurations),
-            )
-        });
         let breaks = |rule: &&Rule| rule.family == Family::Graph && rule.severity > Severity::Note;
         let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(breaks).collect();
-        let mut patched = elsewhere.experiment(&tree, changed.clone());
-        seen.compare(&rules, &mut patched, elsewhere, None, &changed)?;
+        let configurations = other_platforms(&self.head.configurations);
+        let elsewhere = |survey: &Survey| {
+            let snapshot = survey.files();
+            Survey::new(&snapshot.analyzer, &snapshot.tree, &snapshot.policy, configurations.clone())
+        };
+        let head = self.head_elsewhere.get_or_insert_with(|| elsewhere(self.head));
+        let mut patched = head.experiment(&tree, changed.clone());
+        // Most patches bring nothing that the base lacks, and the base is known from earlier pull requests.
+        let mut is_like_base = false;
+        if let Some(base) = self.base.as_deref() {
+            let base = self.base_elsewhere.get_or_insert_with(|| elsewhere(base));
+            if base.outcomes()?.iter().all(|outcome| outcome.sound) {
+                let mut beyond = Observed::default();
+                beyond.compare(&rules, &mut patched, base, None, &changed)?;
+                is_like_base = beyond.harm.is_empty();
+            }
+        }
+        if !is_like_base {
+            seen.compare(&rules, &mut patched, head, None, &changed)?;
+        }
         patched.finish();
         Ok(())
     }
 
     pub fn finish(self) {
-        self.elsewhere.into_iter().for_each(Survey::finish);
+        self.head_elsewhere.into_iter().chain(self.base_elsewhere).for_each(Survey::finish);
     }
 }
 
