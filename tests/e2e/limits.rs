@@ -182,3 +182,20 @@ async fn clones_stay_within_the_disk_budget() {
     );
     world.end().await;
 }
+
+#[tokio::test]
+async fn two_jobs_take_turns_with_one_analyst() {
+    let world = World::with_settings(&[("CMEDIC_JOBS", "0")]).await;
+    let worker = world.worker(2).await;
+    let (mut pulls, mut gates) = (Vec::new(), Vec::new());
+    for number in 0..2 {
+        gates.push(world.github.hold("POST /check-runs"));
+        pulls.push(world.repo.open(&format!("Change {number}"), &fault()).await);
+        gates[number].reached().await;
+    }
+    gates.iter().for_each(|gate| gate.open());
+    world.settle().await;
+    pulls.iter().for_each(assert_reviewed_once);
+    world.until("one child is left", async || worker.children().len() == 1).await;
+    world.end().await;
+}

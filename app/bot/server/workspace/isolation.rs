@@ -20,7 +20,7 @@ use super::tasks::Any;
 /// What a fetch needs of the environment, to find its certificates.
 const INHERITED: [&str; 2] = ["SSL_CERT_FILE", "SSL_CERT_DIR"];
 /// A child that holds more than this after a task is replaced, so memory cannot creep. Its successor starts cold.
-const RETIRE_ABOVE_MB: u64 = 1_250;
+const RETIRE_ABOVE_MB: u64 = 1_200;
 /// The exit status of a child that passed its limit.
 const OUT_OF_MEMORY: i32 = 3;
 
@@ -50,6 +50,8 @@ pub struct Child {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     memory_mb: u64,
+    /// After its latest task.
+    pub resident_mb: u64,
 }
 
 impl Child {
@@ -64,7 +66,7 @@ impl Child {
         // In a group of its own, it is not hit by the Ctrl-C that asks the worker to finish its jobs.
         let mut process = command.process_group(0).kill_on_drop(true).spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
-        Ok(Self { process, input, output: BufReader::new(output), memory_mb: within.memory_mb })
+        Ok(Self { process, input, output: BufReader::new(output), memory_mb: within.memory_mb, resident_mb: 0 })
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -82,8 +84,10 @@ impl Child {
             let why = format!("the {step} took more than this server's limit of {} s", limit.as_secs());
             return Err(if let Any::Fetch(_) = task { Failure::Passing(why) } else { Failure::Lasting(why) });
         }
-        let error = match serde_json::from_str::<(Result<T, Failure>, bool)>(&line) {
-            Ok((result, fit)) => return Ok((result?, fit.then_some(self))),
+        let error = match serde_json::from_str::<(Result<T, Failure>, u64)>(&line) {
+            Ok((result, resident_mb)) => {
+                return Ok((result?, (resident_mb < RETIRE_ABOVE_MB).then_some(Self { resident_mb, ..self })));
+            }
             Err(error) => error,
         };
         drop(self.input);
@@ -127,6 +131,5 @@ fn resident_mb() -> u64 {
 
 fn answer(line: &str, clone: &Path, analyzer: &Analyzer) -> anyhow::Result<()> {
     let result = serde_json::from_str::<Any>(line)?.perform(clone, analyzer);
-    let fit = resident_mb() < RETIRE_ABOVE_MB;
-    Ok(std::io::stdout().write_all((serde_json::to_string(&(result, fit))? + "\n").as_bytes())?)
+    Ok(std::io::stdout().write_all((serde_json::to_string(&(result, resident_mb()))? + "\n").as_bytes())?)
 }

@@ -11,12 +11,13 @@ mod submodules;
 mod tasks;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
 
 use clones::{Clones, Generation, Lease};
 pub use combine::{Combine, Patched};
@@ -31,6 +32,11 @@ use super::settings::Settings;
 
 /// The cache gets one part in so many of the disk budget.
 const CACHE_SHARE: u64 = 10;
+/// An idle analyst that holds less than this is worth keeping beside those at work, and so many of them are.
+const SMALL_MB: u64 = 50;
+const SMALL_ANALYSTS: usize = 3;
+/// An analysis that has waited this long for a seat goes ahead without one, so a hostile tree holds up no other.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Workspace {
     clones: Clones,
@@ -40,16 +46,15 @@ pub struct Workspace {
     analysis_timeout: Duration,
     /// The longest idle first.
     idle: Mutex<Vec<Analyst>>,
-    /// Each analyst holds a clone of it, so it counts the busy ones too.
-    census: Arc<()>,
-    most_analysts: usize,
+    /// One for each analyst that may be at work. An analysis fills every core and most of a worker's memory, so one
+    /// job is left to fetch and to talk with GitHub.
+    seats: Semaphore,
 }
 
 /// A child, with the clones that it has read. The first is the one that it serves.
 struct Analyst {
     child: Child,
     read: Vec<Generation>,
-    counted: Arc<()>,
 }
 
 /// One try at a task.
@@ -58,7 +63,6 @@ struct Attempt<'a> {
     metrics: &'a Metrics,
     /// The repository's own clone, then those of its submodules.
     leases: Vec<Lease>,
-    analyst: Option<Analyst>,
 }
 
 type Done<T> = Result<Result<<T as Task>::Output, Failure>>;
@@ -73,8 +77,7 @@ impl Workspace {
             fetch_timeout: Duration::from_secs(settings.fetch_timeout),
             analysis_timeout: Duration::from_secs(settings.analysis_timeout),
             idle: Mutex::default(),
-            census: Arc::default(),
-            most_analysts: settings.jobs,
+            seats: Semaphore::new(settings.jobs.saturating_sub(1).max(1)),
         })
     }
 
@@ -82,9 +85,8 @@ impl Workspace {
     pub async fn run<T: Task>(&self, remote: &Remote, task: &T, metrics: &Metrics) -> Done<T> {
         let mut may_discard = true;
         loop {
-            let mut attempt = Attempt { workspace: self, metrics, leases: Vec::new(), analyst: None };
+            let mut attempt = Attempt { workspace: self, metrics, leases: Vec::new() };
             let result = attempt.run(remote, task).await;
-            self.idle().extend(attempt.analyst);
             let used: Vec<_> = attempt.leases.into_iter().map(|lease| lease.path).collect();
             match result.map_or_else(|error| error.downcast::<Failure>().map(Err), |output| Ok(Ok(output))) {
                 Ok(Err(Failure::Damaged(why))) if std::mem::take(&mut may_discard) => {
@@ -112,15 +114,19 @@ impl Workspace {
         idle
     }
 
-    /// One that has served this clone, or else a new one, for which it makes room.
+    /// One that has served this clone, or else a new one. Of the idle ones that hold much memory,
+    /// only so many stay as there are free seats.
     fn analyst(&self, clone: &Path) -> Result<Analyst> {
         let mut idle = self.idle();
-        if let Some(index) = idle.iter().rposition(|it| it.read[0].path == clone) {
-            return Ok(idle.remove(index));
+        let known = idle.iter().rposition(|it| it.read[0].path == clone).map(|index| idle.remove(index));
+        let mut room = [SMALL_ANALYSTS, self.seats.available_permits()];
+        for index in (0..idle.len()).rev() {
+            match &mut room[usize::from(idle[index].child.resident_mb >= SMALL_MB)] {
+                0 => drop(idle.remove(index)),
+                left => *left -= 1,
+            }
         }
-        let excess = Arc::strong_count(&self.census).saturating_sub(self.most_analysts).min(idle.len());
-        idle.drain(..excess);
-        Ok(Analyst { child: self.child(clone)?, read: Vec::new(), counted: self.census.clone() })
+        known.map_or_else(|| Ok(Analyst { child: self.child(clone)?, read: Vec::new() }), Ok)
     }
 
     fn child(&self, clone: &Path) -> std::io::Result<Child> {
@@ -152,16 +158,16 @@ impl Attempt<'_> {
         Ok(self.metrics.time(fetch.name(), fetching).await.map(drop)?)
     }
 
-    async fn ask<T: DeserializeOwned>(&mut self, task: Any) -> Result<T> {
-        let Analyst { child, mut read, counted } =
-            self.analyst.take().map_or_else(|| self.workspace.analyst(&self.leases[0].path), Ok)?;
+    async fn ask<T: DeserializeOwned>(&self, task: Any) -> Result<T> {
+        let _seat = tokio::time::timeout(PATIENCE, self.workspace.seats.acquire()).await;
+        let Analyst { child, mut read } = self.workspace.analyst(&self.leases[0].path)?;
         for generation in self.leases.iter().map(|lease| Generation::of(&lease.path)) {
             if !read.contains(&generation) {
                 read.push(generation);
             }
         }
         let (output, child) = self.metrics.time(task.name(), child.ask(&task, self.workspace.analysis_timeout)).await?;
-        self.analyst = child.map(|child| Analyst { child, read, counted });
+        self.workspace.idle().extend(child.map(|child| Analyst { child, read }));
         Ok(output)
     }
 }
