@@ -111,7 +111,7 @@ impl Evaluator {
         let id = self.project.targets.len();
         self.register(name, id, global)?;
         let declaration = self.outer_arguments.clone().filter(|_| kind != TargetKind::Utility && !imported);
-        limits::hold(1024 + declaration.as_ref().map_or(0, |words| 4 * size_of_val(&words[..])));
+        limits::hold(2048 + declaration.as_ref().map_or(0, |words| 4 * size_of_val(&words[..])));
         let mut target = Target {
             name: name.clone(),
             kind,

@@ -88,6 +88,11 @@ fn values_that_pile_up() {
 }
 
 #[test]
+fn endless_targets() {
+    stops("foreach(i RANGE 1000000)\nadd_custom_target(t${i})\nendforeach()", 4, "memory limit of 768 MiB");
+}
+
+#[test]
 fn deep_nesting() {
     let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(3000), close.repeat(3000));
     stops(&format!("{}{}", "if(1)\n".repeat(3000), "endif()\n".repeat(3000)), 204, "limit of 200");

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod case;
+mod codemodel;
 mod differential;
 mod fuzz;
 mod hostile;

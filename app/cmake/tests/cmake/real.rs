@@ -10,6 +10,7 @@ use cmedic_cmake::{BUILD_ROOT, SOURCE_ROOT};
 use serde_json::Value;
 
 use crate::case::{self, Case};
+use crate::codemodel::{self, items, names, texts};
 use crate::differential::{Errors, Facts, in_order, sorted};
 
 /// CMake itself, since what is on `PATH` may be a slow wrapper.
@@ -34,20 +35,6 @@ fn write(path: &Path, text: &str) {
     fs::write(path, text).unwrap();
 }
 
-fn items<'a>(object: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
-    object[key].as_array().into_iter().flatten()
-}
-
-fn texts<'a>(object: &'a Value, list: &str, key: &'a str) -> impl Iterator<Item = &'a str> {
-    items(object, list).map(move |item| item[key].as_str().unwrap())
-}
-
-/// The targets, or else the text, of a list of links or dependencies.
-fn names<'a>(target: &'a Value, list: &str) -> impl Iterator<Item = &'a str> {
-    items(target, list)
-        .map(|link| link["id"].as_str().or(link["fragment"].as_str()).unwrap().split("::@").next().unwrap())
-}
-
 impl Project {
     pub fn new(cases: &[&Case]) -> Self {
         let directory = tempfile::tempdir().unwrap();
@@ -56,7 +43,7 @@ impl Project {
         for (path, text) in cases.iter().enumerate().flat_map(|(number, case)| case.placed(number)) {
             write(&source.join(path), &text);
         }
-        write(&build.join(".cmake/api/v1/query/codemodel-v2"), "");
+        codemodel::request(&build).unwrap();
         let project = Self { _directory: directory, source, build };
         project.run(&[]).expect("CMake finds Ninja and the C and C++ compilers");
         project
@@ -100,19 +87,9 @@ impl Project {
         text.replace(self.build.to_str().unwrap(), BUILD_ROOT)
     }
 
-    fn reply(&self, name: &str) -> Value {
-        let text = fs::read(self.build.join(".cmake/api/v1/reply").join(name)).unwrap();
-        serde_json::from_str(&self.portable(&text)).unwrap()
-    }
-
     fn targets(&self) -> Facts {
-        let replies = fs::read_dir(self.build.join(".cmake/api/v1/reply")).unwrap();
-        let replies = replies.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let index = self.reply(&replies.filter(|name| name.starts_with("index-")).max().unwrap());
-        let model = self.reply(index["reply"]["codemodel-v2"]["jsonFile"].as_str().unwrap());
-        let files = ["targets", "abstractTargets"].map(|list| texts(&model["configurations"][0], list, "jsonFile"));
         let mut facts = Facts::new();
-        for target in files.into_iter().flatten().map(|file| self.reply(file)).filter(|it| it["imported"] != true) {
+        for target in codemodel::targets(&self.build, |text| self.portable(text)).unwrap() {
             let number = case::number_in(target["paths"]["source"].as_str().unwrap()).unwrap();
             let name = target["name"].as_str().unwrap();
             facts.extend(describe(&target).into_iter().map(|(what, value)| (number, format!("{name}: {what}"), value)));
