@@ -98,7 +98,7 @@ impl Providers {
         });
         let mut providers = Providers {
             sets: std::iter::once(Units::new()).collect(),
-            supplies: vec![Supply::default(); table.len()],
+            supplies: table.filled(Supply::default()),
             definitions,
             owners,
             pasted: FxHashMap::default(),

@@ -27,7 +27,7 @@ pub(crate) struct Shapes(Vec<Shape>);
 
 impl Shapes {
     pub fn new(table: &Table) -> Self {
-        let mut shapes = vec![Shape::Unknown; table.len()];
+        let mut shapes = table.filled(Shape::Unknown);
         let mut rest = &mut shapes[..];
         let files = 0..table.graph.files.len() as FileId;
         let parts: Vec<_> =

@@ -116,6 +116,11 @@ impl<'a> Table<'a> {
         self.file_of.len()
     }
 
+    /// A value for each entity. Touching that much new memory is slow enough to be worth every core.
+    pub fn filled<T: Clone + Send>(&self, value: T) -> Vec<T> {
+        rayon::iter::repeat_n(value, self.len()).collect()
+    }
+
     pub fn ids(&self, file: FileId) -> Range<EntityId> {
         self.first[file as usize]..self.first[file as usize + 1]
     }
