@@ -170,10 +170,6 @@ impl<'a> Walker<'a> {
             _ => match writer.local(token.name) {
                 Some(Type::PARAMETER) => {
                     writer.constructs_parameter |= self.role(index, state).arguments().is_some();
-                    if let Some(compiled) = writer.compiled_parameters.as_mut().filter(|_| guard == Guard::ALWAYS) {
-                        let is_quoted = self.text[..token.link as usize].trim_ascii_end().ends_with(b"#");
-                        compiled.extend((!is_quoted).then_some(token.name));
-                    }
                     return Type::UNKNOWN;
                 }
                 Some(_) if stream.kind(index + 1) == Tok::Colons => (Form::Plain, Slot::NONE),

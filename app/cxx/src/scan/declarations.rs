@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
 use super::body::Walker;
 use super::directives::{Define, lex};
 use super::token::{Stream, Tok};
@@ -56,31 +54,9 @@ pub(super) fn scan(text: &[u8]) -> Facts {
     let mut writer = parser.writer;
     let mut walker = Walker::new(text, &lexed.macros);
     for define in &lexed.defines {
-        write_macro(define, &mut walker, &mut writer);
+        super::macros::write(define, &mut walker, &mut writer);
     }
     writer.facts
-}
-
-fn write_macro(define: &Define, walker: &mut Walker, writer: &mut Writer) {
-    let mut entity = writer.begin(Kind::Macro, define.name(), 0, define.line);
-    entity.flags.set(Flags::CONDITIONAL, !define.live);
-    entity.key = define.word.rsplit(|&byte| byte == b'_').next().map_or(Name::NONE, Name::of);
-    entity.flags.set(Flags::CONST, define.value.is_some());
-    entity.signature = define.value.unwrap_or_default();
-    let mut body = define.tokens.clone();
-    if define.has_parameters {
-        for index in walker.stream.level(body.start + 1) {
-            writer.declare_local(walker.stream.get(index).name, Type::PARAMETER);
-        }
-        body.start = walker.stream.skip(body.start);
-    }
-    entity.flags.set(Flags::DEFINED, !body.is_empty());
-    writer.compiled_parameters = Some(FxHashSet::default());
-    walker.walk(body, writer);
-    let compiled = writer.compiled_parameters.take().unwrap_or_default().len();
-    let parameters = if define.has_parameters { walker.stream.arguments(define.tokens.start) } else { 0 };
-    entity.flags.set(Flags::EXPLICIT, compiled > 0 && compiled == usize::from(parameters));
-    writer.finish(entity);
 }
 
 impl Parser<'_> {

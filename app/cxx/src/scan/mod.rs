@@ -8,6 +8,7 @@ mod declarations;
 mod declarator;
 mod directives;
 mod lexer;
+mod macros;
 pub(crate) mod spans;
 mod tablegen;
 mod token;

@@ -1,6 +1,6 @@
 //! Appends entities and their uses to a file's facts.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::facts::{Entity, Facts, Flags, Form, Guard, Kind, Role, Scope, Slot, Type, Use};
 use crate::name::Name;
@@ -11,8 +11,6 @@ pub(super) struct Writer {
     pub facts: Facts,
     /// The current entity has called a parameter of its template.
     pub constructs_parameter: bool,
-    /// The parameters that the current macro puts in code which is sure to be compiled. `None` outside a macro.
-    pub compiled_parameters: Option<FxHashSet<Name>>,
     first_use: usize,
     line: u32,
     /// Where uses were last written, by hash. Missing a repeat costs only space.
@@ -27,7 +25,6 @@ impl Writer {
         Writer {
             facts,
             constructs_parameter: false,
-            compiled_parameters: None,
             first_use: 0,
             line: 0,
             recent: vec![0; RECENT_SLOTS],

@@ -271,6 +271,9 @@ fn rows_of_a_table() {
         "int Fold::run() { return 1; }",
         &[
             (&user("#define PASS(NAME, CREATE) if (wanted == NAME) add(CREATE);"), Certainly),
+            (&user("#define PASS(N, C) say(N); if constexpr (sizeof(C)) { add(C); } else { add(C); }"), Certainly),
+            (&user("#define PASS(N, C) say(N); if constexpr (sizeof(C)) { say(N); } else { add(C); }"), Possibly),
+            (&user("#define PASS(N, C) if constexpr (sizeof(C)) { say(N); } say(N); add(C);"), Certainly),
             (&user("#define PASS(NAME, CREATE) say(NAME);"), Possibly),
             (&user("#define PASS(NAME, CREATE) say(NAME); say(#CREATE);"), Possibly),
             (&user("#define PASS(NAME, CREATE) say(NAME + sizeof(CREATE));"), Possibly),
