@@ -1,17 +1,21 @@
 //! How evaluation grows with the tree: `cargo bench -p cmedic-cmake --bench growth`.
+//! With the arguments `SCALE DIRECTORY`, it writes the tree there instead.
 //!
 //! At scale 1 the generated tree has the size of LLVM 22 with eight projects: about 2,100 compiled targets, 7,000
 //! utilities and 1.8 million commands. Each further step adds as much again, over the same core of libraries.
 
+use std::fs;
+use std::path::Path;
 use std::time::Instant;
 
 use cmedic_cmake::{Settings, evaluate};
-use cmedic_tree::Tree;
+use cmedic_tree::{Tree, path};
 
 const CORE: usize = 200;
 const PROJECTS: usize = 8;
 const LIBRARIES: usize = 240;
 const SOURCES: usize = 5;
+const METHODS: usize = 8;
 
 const HELPERS: &str = r#"
 cmake_minimum_required(VERSION 3.20)
@@ -60,9 +64,24 @@ endfunction()
 cmake_language(DEFER CALL resolve_components)
 "#;
 
-fn generate(scale: usize) -> cmedic_tree::Result<Tree> {
-    let (mut files, mut top) = (vec![("tablegen.cpp".to_owned(), String::new())], HELPERS.to_owned());
-    let mut random = fastrand::Rng::with_seed(0);
+/// A library's header, and its sources, each of which calls into every library that it links.
+fn code(name: &str, links: &[String]) -> impl Iterator<Item = (String, String)> {
+    let includes: String = links.iter().map(|link| format!("#include \"lib{link}.h\"\n")).collect();
+    let each = |text: &dyn Fn(usize) -> String, count: usize| (0..count).map(text).collect::<String>();
+    let methods = each(&|method| format!("  int work{method}(int);\n"), SOURCES * METHODS);
+    let calls: String = links.iter().map(|link| format!(" + Part{link}().work0(x)")).collect();
+    let source = |source: usize| {
+        let define =
+            |method| format!("int Part{name}::work{}(int x) {{ return x{calls}; }}\n", source * METHODS + method);
+        (format!("s{source}.cpp"), format!("#include \"lib{name}.h\"\n{includes}{}", each(&define, METHODS)))
+    };
+    let sources: Vec<_> = (0..SOURCES).map(source).collect();
+    sources.into_iter().chain([(format!("../include/lib{name}.h"), format!("struct Part{name} {{\n{methods}}};\n"))])
+}
+
+fn generate(scale: usize) -> Vec<(String, String)> {
+    let tool = ("tablegen.cpp".to_owned(), "int main() {}\n".to_owned());
+    let (mut files, mut top, mut random) = (vec![tool], HELPERS.to_owned(), fastrand::Rng::with_seed(0));
     for project in 0..=PROJECTS * scale {
         top += &format!("add_subdirectory(p{project})\n");
         let mut list = format!("project(p{project} CXX)\n");
@@ -71,32 +90,31 @@ fn generate(scale: usize) -> cmedic_tree::Result<Tree> {
             let mut links: Vec<_> =
                 (0..library.min(4)).map(|_| format!("{project}_{}", random.usize(..library))).collect();
             links.extend((0..project.min(1) * 3).map(|_| format!("0_{}", random.usize(..CORE))));
-            let sources: Vec<_> = (0..SOURCES).map(|source| format!("s{source}.cpp")).collect();
-            let text = format!(
-                "add_component(lib{project}_{library} {} LINK_COMPONENTS {})",
-                sources.join(" "),
-                links.join(" ")
-            );
-            let directory = format!("p{project}/l{library}");
-            files.extend(
-                sources
-                    .iter()
-                    .map(String::as_str)
-                    .chain(["own.h"])
-                    .map(|name| (format!("{directory}/{name}"), String::new())),
-            );
-            files.push((format!("{directory}/CMakeLists.txt"), text));
+            let (name, directory) = (format!("{project}_{library}"), format!("p{project}/l{library}"));
+            let sources: String = (0..SOURCES).map(|source| format!(" s{source}.cpp")).collect();
+            let script = format!("add_component(lib{name}{sources} LINK_COMPONENTS {})\n", links.join(" "));
+            let own = [("CMakeLists.txt".to_owned(), script), ("own.h".to_owned(), String::new())];
+            let placed = |(file, text): (String, String)| Some((path::join(&directory, &file)?, text));
+            files.extend(code(&name, &links).chain(own).filter_map(placed));
         }
         files.push((format!("p{project}/CMakeLists.txt"), list));
     }
-    Tree::from_files(files.into_iter().chain([("CMakeLists.txt".to_owned(), top)]))
+    files.push(("CMakeLists.txt".to_owned(), top));
+    files
 }
 
-fn main() -> cmedic_tree::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if let [scale, directory] = &std::env::args().skip(1).filter(|it| it != "--bench").collect::<Vec<_>>()[..] {
+        for (file, text) in generate(scale.parse()?) {
+            fs::create_dir_all(Path::new(directory).join(path::parent(&file)))?;
+            fs::write(Path::new(directory).join(file), text)?;
+        }
+        return Ok(());
+    }
     println!("scale  targets  seconds  time per target, against scale 1");
     let mut first = None;
     for scale in [1, 2, 5, 10] {
-        let (tree, mut best, mut targets) = (generate(scale)?, f64::MAX, 0);
+        let (tree, mut best, mut targets) = (Tree::from_files(generate(scale))?, f64::MAX, 0);
         for _ in 0..3 {
             let start = Instant::now();
             let model = evaluate(&tree, &Settings::default());

@@ -172,6 +172,13 @@ impl Git {
         String::from_utf8_lossy(&id).trim().to_owned()
     }
 
+    /// Makes a commit from a patch file, unless that does not apply.
+    pub fn apply(&self, parent: &str, patch: &[u8]) -> Option<String> {
+        self.must(&["read-tree", parent]);
+        Self::run(self.command().args(["apply", "--cached"]), patch)?;
+        Some(self.must(&["commit-tree", &self.must(&["write-tree"]), "-p", parent, "-m", "A patch"]))
+    }
+
     fn bomb(&self) -> String {
         let make = |arguments: &[&str], input: &str| {
             let id = Self::run(self.command().args(arguments), input.as_bytes()).expect("an object");

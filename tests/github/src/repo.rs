@@ -117,6 +117,14 @@ impl Repo {
         self.add("Merge upstream", Some(PullRequest { base, base_sha, branch, head, ..PullRequest::default() })).await
     }
 
+    /// Opens a pull request with a patch file, unless that does not apply to `main`.
+    pub async fn open_patch(&self, title: &str, patch: &[u8]) -> Option<Pull> {
+        let (base, branch) = ("main".to_owned(), format!("users/topic-{}", self.github.state().next_id()));
+        let base_sha = self.tip(&base);
+        let head = self.git.apply(&base_sha, patch)?;
+        Some(self.add(title, Some(PullRequest { base, base_sha, branch, head, ..PullRequest::default() })).await)
+    }
+
     pub async fn open(&self, title: &str, edits: &[Edit]) -> Pull {
         self.open_with(title, edits, |_| ()).await
     }

@@ -1,4 +1,6 @@
-//! Three pull requests, their reviews, and a fix that turns a check green. It fails unless each does as it says.
+//! Pull requests to watch. The demo has three, and a fix that turns a check green; it fails unless each does as it says.
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use github_stand_in::past::{self, Episode};
@@ -78,6 +80,25 @@ pub async fn run(stage: &Stage, once: bool) -> Result<()> {
     pulls[0].merge().await;
     println!("\nThe dashboard is at {}. Press Ctrl-C to stop.", stage.server.url);
     std::future::pending().await
+}
+
+pub async fn replay(stage: &Stage, patches: &[PathBuf]) -> Result<()> {
+    for path in patches {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let patch = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let pull = stage.repo.open_patch(&name, &patch).await.with_context(|| format!("{name} does not apply"))?;
+        let (check, time) = stage.reviewed(&pull).await?;
+        let conclusion = check.conclusion.unwrap_or_default();
+        heading(&format!("{name}: {conclusion} ({}) in {:.1} s", check.title, time.as_secs_f64()));
+        print_review(&pull);
+        if !check.actions.is_empty() {
+            pull.comment(Repo::MAINTAINER, "/cmedic fix").await;
+            stage.idle().await?;
+            let (check, _) = stage.reviewed(&pull).await?;
+            println!("\nAfter /cmedic fix: {} ({})", check.conclusion.unwrap_or_default(), check.title);
+        }
+    }
+    Ok(())
 }
 
 fn heading(text: &str) {

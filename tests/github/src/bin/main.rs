@@ -32,6 +32,12 @@ enum Command {
         #[arg(long)]
         once: bool,
     },
+    /// Open a pull request for each patch file, print its review, and try `/cmedic fix` where it is offered
+    Replay {
+        checkout: PathBuf,
+        #[arg(required = true)]
+        patches: Vec<PathBuf>,
+    },
     /// Time many pull requests, and watch the worker's memory
     Pulls {
         checkout: Option<PathBuf>,
@@ -121,14 +127,16 @@ async fn main() -> Result<()> {
     let Arguments { cmedic, command } = Arguments::parse();
     let checkout = match &command {
         Command::Demo { checkout, .. } | Command::Pulls { checkout, .. } | Command::Webhooks { checkout, .. } => {
-            checkout
+            checkout.as_ref()
         }
-        Command::Dashboard { .. } => &None,
+        Command::Replay { checkout, .. } => Some(checkout),
+        Command::Dashboard { .. } => None,
     };
-    let stage = Stage::set(&cmedic, checkout.as_ref()).await?;
+    let stage = Stage::set(&cmedic, checkout).await?;
     let work = async {
         match command {
             Command::Demo { once, .. } => demo::run(&stage, once).await,
+            Command::Replay { patches, .. } => demo::replay(&stage, &patches).await,
             Command::Pulls { count, cmake, checkout } => {
                 let tree = checkout.unwrap_or_else(miniature::directory);
                 bench::pulls(&stage, count, cmake.then_some(&tree)).await
