@@ -88,7 +88,12 @@ impl ConfigFile {
         let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         let file = match toml::from_str::<Self>(&text) {
             Ok(file) => Self { text, ..file },
-            Err(error) => return Err(mistake(&text, error.span().unwrap_or_default(), explain(error.message()))),
+            Err(error) => {
+                let at = error.span().unwrap_or_default();
+                let message =
+                    pasted_by_mistake(&text, at.start).map_or_else(|| explain(error.message()), str::to_owned);
+                return Err(mistake(&text, at, message));
+            }
         };
         for id in file.rules.keys() {
             if id.get_ref() == "fail_on" {
@@ -125,6 +130,19 @@ impl ConfigFile {
 fn mistake(text: &str, at: Range<usize>, message: String) -> Error {
     let line = text.bytes().take(at.start).filter(|&byte| byte == b'\n').count() as u32 + 1;
     Error::File { path: PATH.to_owned(), line, message }
+}
+
+/// What copying from a page leaves in the line of a mistake.
+fn pasted_by_mistake(text: &str, at: usize) -> Option<&'static str> {
+    let before = text.get(..at)?;
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?;
+    if line.starts_with("```") {
+        Some("this is a Markdown fence, not TOML; delete the line")
+    } else if line.split(['"', '\'', '#']).next()?.contains('\u{a0}') {
+        Some("this line has a no-break space; write a plain one")
+    } else {
+        None
+    }
 }
 
 /// Serde quotes the name that it does not know, then those that it does.

@@ -127,6 +127,8 @@ fn a_mistake_names_its_line_and_the_likely_spelling() {
         "[rules]\nlink-cycle = false",
         "[forbid]\ntargets = []",
         "ignore = \"x\"",
+        "```toml\nmode = \"check\"\n```",
+        "\nmode\u{a0}= \"check\"",
     ];
     let error = |toml| Analyzer::new(None).analyze(&Request::new(&with_toml(&plain(""), toml).0)).unwrap_err();
     expect![[r#"
@@ -152,6 +154,8 @@ fn a_mistake_names_its_line_and_the_likely_spelling() {
         .cmedic.toml:2: expected a word in quotes, such as "off" or "warning" for a rule
         .cmedic.toml:1: invalid type: a single table, where each of a list is headed `[[name]]`
         .cmedic.toml:1: invalid type: string "x", expected a list in square brackets
+        .cmedic.toml:1: this is a Markdown fence, not TOML; delete the line
+        .cmedic.toml:2: this line has a no-break space; write a plain one
     "#]]
     .assert_eq(&errors.map(|toml| format!("{}\n", error(toml))).concat());
 }

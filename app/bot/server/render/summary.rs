@@ -103,7 +103,8 @@ impl Story<'_> {
         };
         let unreached = report.unreached.iter().map(|file| {
             let setting = file.setting.as_ref().map(|it| format!(", which {} would reach", code(&format!("-D{it}"))));
-            code(&file.path) + &setting.unwrap_or_default()
+            let unlisted = file.unlisted.as_ref().map(|it| format!(", as no `add_subdirectory` names {}", code(it)));
+            code(&file.path) + &setting.or(unlisted).unwrap_or_default()
         });
         let fixed = report.fixed.iter().map(|it| format!("{} {}", code(&it.rule), prose(&it.message)));
 

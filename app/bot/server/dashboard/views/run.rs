@@ -143,7 +143,11 @@ impl RunDetail {
                         }
                     }
                     @for file in unreached.iter().take(LISTED) {
-                        li { "No configuration reaches " code { (file.path) } @if let Some(setting) = &file.setting { ", but one with " code { (setting) } " would" } }
+                        li {
+                            "No configuration reaches " code { (file.path) }
+                            @if let Some(setting) = &file.setting { ", but one with " code { (setting) } " would" }
+                            @else if let Some(directory) = &file.unlisted { ", as no " code { "add_subdirectory" } " names " code { (directory) } }
+                        }
                     }
                     @if incomplete.len().max(unreached.len()) > LISTED { li { a href={ "/api/runs/" (self.run.id) } { "All of them, as JSON" } } }
                 }

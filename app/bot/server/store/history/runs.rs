@@ -75,6 +75,8 @@ pub struct Unreached {
     pub path: String,
     /// The definition that would reach it.
     pub setting: Option<String>,
+    /// The directory on the way to it that no `add_subdirectory` names.
+    pub unlisted: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
