@@ -9,12 +9,14 @@ use gix_pack::cache::lru::MemoryCappedHashmap;
 use gix_pack::data::DecodeLimits;
 use parking_lot::Mutex;
 
-use crate::{BlobId, Error, MAX_FILE_BYTES, Result};
+use crate::{BlobId, Error, Result};
 
 /// Pages of a mapped pack count as our memory, so the packs are mapped afresh once this much has been read.
 const REMAP_BYTES: usize = 32 << 20;
 /// For each thread, of the objects that others are stored as deltas of.
 const DELTA_BASE_BYTES: usize = 16 << 20;
+/// For one object with those that it is a delta of, which may be far larger than a file that we read.
+const MAX_DECODE_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Objects {
     directory: PathBuf,
@@ -39,6 +41,10 @@ impl Objects {
     }
 
     pub fn read<T>(&self, id: BlobId, kind: Kind, decode: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        // Git knows the empty tree without storing it.
+        if kind == Kind::Tree && object_id(id).is_empty_tree() {
+            return decode(&[]);
+        }
         self.with(|handle, buffer| {
             let object = handle.try_find(&object_id(id), buffer).map_err(damaged)?;
             decode(object.filter(|object| object.kind == kind).ok_or_else(|| absent(id))?.data)
@@ -66,10 +72,7 @@ impl Objects {
     }
 
     fn map(&self) -> Result<Mapping> {
-        let decode_limits = DecodeLimits {
-            max_entry_bytes: Some(MAX_FILE_BYTES),
-            max_decode_workspace_bytes: Some(4 * MAX_FILE_BYTES),
-        };
+        let decode_limits = DecodeLimits { max_entry_bytes: None, max_decode_workspace_bytes: Some(MAX_DECODE_BYTES) };
         let options = gix_odb::store::init::Options { decode_limits, ..Default::default() };
         let store = Store::at_opts(self.directory.clone(), gix_hash::Kind::Sha1, &mut std::iter::empty(), options);
         Ok(Mapping { store: Arc::new(store.map_err(damaged)?), idle: Vec::new(), read_bytes: 0 })

@@ -102,6 +102,9 @@ impl Repository {
 
     pub(crate) fn read_directory(&self, id: Oid) -> Result<Entries> {
         let entry = |entry: EntryRef| -> Result<_> {
+            if entry.filename.is_empty() || entry.filename.contains(&b'/') {
+                return Err(damaged(format!("the tree {id} has an entry whose name is empty or a path")));
+            }
             let id = Oid::from_bytes(entry.oid.as_bytes())?;
             let file = || Ok::<_, Error>(File::Git(self.clone(), BlobId::from_oid(id)?));
             let node = match entry.mode.kind() {
@@ -122,10 +125,10 @@ impl Repository {
     }
 
     pub(crate) fn read_blob(&self, id: BlobId, path: &str) -> Result<Bytes> {
-        self.0.objects.read(id, Kind::Blob, |bytes| Ok(bytes.into())).map_err(|error| match self.blob_size(id) {
-            Ok(size) if size > MAX_FILE_BYTES => Error::FileTooLarge { path: path.to_owned(), size },
-            _ => error,
-        })
+        match self.blob_size(id)? {
+            size if size > MAX_FILE_BYTES => Err(Error::FileTooLarge { path: path.to_owned(), size }),
+            _ => self.0.objects.read(id, Kind::Blob, |bytes| Ok(bytes.into())),
+        }
     }
 }
 

@@ -98,10 +98,13 @@ fn what_cannot_be_read_says_why() {
     assert!(matches!(Tree::folder(&checkout.path().join("absent")), Err(Error::Io { .. })));
 
     std::fs::File::create(checkout.path().join("huge")).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
-    assert_eq!(
-        checkout.folder().read("huge").unwrap_err().to_string(),
-        "huge has 67108865 bytes, over the limit of 64 MiB for one file"
-    );
+    for tree in [checkout.folder(), checkout.tree(&checkout.commit(&[]))] {
+        let error = tree.read("huge").unwrap_err().to_string();
+        assert_eq!(error, "huge has 67108865 bytes, over the limit of 64 MiB for one file");
+    }
+    let tree = checkout.attempt("hash-object -w -t tree --literally --stdin", &format!("100644 \0{}", "a".repeat(20)));
+    let nameless = checkout.git(&format!("commit-tree -m nameless {}", tree.unwrap()));
+    assert!(matches!(Repository::open(checkout.path()).unwrap().tree(&nameless), Err(Error::Git(_))));
     checkout.git("config core.sparseCheckout true");
     assert!(matches!(Tree::folder(checkout.path()), Err(Error::SparseCheckout { .. })));
 }
@@ -122,6 +125,13 @@ fn a_few_objects_that_describe_an_endless_tree_are_refused() {
         assert_eq!(tree.files_under("").err(), Some(Error::TreeTooLarge));
         assert_eq!(checkout.tree(&empty).changes(&tree).err(), Some(Error::TreeTooLarge));
     }
+}
+
+#[test]
+fn the_empty_tree_need_not_be_stored() {
+    let checkout = Checkout::new();
+    let empty = checkout.attempt("hash-object -t tree --stdin", "").unwrap();
+    assert!(checkout.tree(&checkout.git(&format!("commit-tree -m empty {empty}"))).list("").unwrap().is_empty());
 }
 
 #[test]
