@@ -147,8 +147,9 @@ impl Files {
             .range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded))
             .map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?, entry)));
         let mut overlaid = FxHashSet::default();
-        for (name, entry) in
-            below.inspect(|_| limits::spend(limits::ELEMENT_WORK)).filter(|(name, _)| !name.contains('/'))
+        for (name, entry) in below
+            .inspect(|_| limits::spend(limits::ELEMENT_WORK))
+            .filter(|(name, _)| !name.is_empty() && !name.contains('/'))
         {
             if !matches!(entry, Written::Removed) {
                 each(name, matches!(entry, Written::Directory));

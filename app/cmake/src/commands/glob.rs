@@ -174,6 +174,9 @@ impl Evaluator {
             names.sort();
             names.reverse();
             open.push((names, path.len()));
+            if open.iter().map(|(names, _)| 1 + names.len()).sum::<usize>() > limits::ELEMENTS {
+                limits::overflow();
+            }
         }
         Ok(())
     }

@@ -188,8 +188,8 @@ impl Generator<'_> {
         if let Some(last) =
             self.last_dependencies.as_ref().filter(|last| last.key == key && last.text.is_identical(&text))
         {
-            // Some rules go through each target's list.
-            crate::limits::spend(last.links.len() as u64 * crate::limits::ELEMENT_WORK);
+            // A rule may make something of each entry of each target's list.
+            crate::limits::hold(size_of_val(&*last.links));
             return Ok(last.links.clone());
         }
         let links: Arc<[model::Link]> = self.links(id, PROPERTY)?.into();

@@ -93,6 +93,12 @@ fn endless_targets() {
 }
 
 #[test]
+fn the_root_is_no_entry_of_itself() {
+    let model = evaluate("file(MAKE_DIRECTORY /)\nfile(GLOB_RECURSE all /*.none)", &[]);
+    assert_sound(&model);
+}
+
+#[test]
 fn deep_nesting() {
     let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(3000), close.repeat(3000));
     stops(&format!("{}{}", "if(1)\n".repeat(3000), "endif()\n".repeat(3000)), 204, "limit of 200");
