@@ -74,10 +74,14 @@ fn a_link_that_another_platform_needs_is_not_removed() {
         let more = format!(
             "add_component(LLVMExtra Extra.cpp)\nif({condition})\n  set(more Apple.cpp)\nendif()\nadd_component(LLVMPasses ${{more}}"
         );
-        banned.edit("llvm/lib/CMakeLists.txt", "add_component(LLVMPasses", &more).analyze(None, &["forbidden-link"])
+        let base = banned.edit("llvm/lib/CMakeLists.txt", "add_component(LLVMPasses", &more);
+        let head =
+            base.edit("llvm/lib/CMakeLists.txt", "add_component(LLVMExtra", "set(new 1)\nadd_component(LLVMExtra");
+        let base = base.edit("llvm/lib/CMakeLists.txt", "  Extra\n", "");
+        [None, Some(&base)].map(|base| head.analyze(base, &["forbidden-link"]).findings[0].fix.is_some())
     };
-    assert!(with("FALSE").findings[0].fix.is_some());
-    assert!(with("APPLE").findings[0].fix.is_none());
+    assert_eq!(with("FALSE"), [true; 2]);
+    assert_eq!(with("APPLE"), [false; 2]);
 }
 
 #[test]
