@@ -7,7 +7,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::facts::{Entity, Flags, Form, Kind, Role, Slot, Use};
 use crate::graph::{FileId, Nature, Reach};
@@ -129,6 +129,7 @@ impl Edges {
             out: Edges { starts: Vec::with_capacity(ids.len() + 1), ..Edges::default() },
             possible: Recent::new(uses + uses / 2),
             certain: Recent::new(uses / 2),
+            undeclared: FxHashSet::default(),
             line: 0,
             id: 0,
             branch: Slot::NONE,
@@ -175,6 +176,8 @@ pub(crate) struct Linker<'a> {
     out: Edges,
     possible: Recent<Step>,
     certain: Recent<Certain>,
+    /// The search reports each of these edges, so they must never be repeated.
+    undeclared: FxHashSet<(EntityId, Name, Slot)>,
     id: EntityId,
     line: u32,
     branch: Slot,
@@ -186,7 +189,9 @@ impl Linker<'_> {
     }
 
     pub fn add_undeclared(&mut self, name: Name) {
-        self.certain.add(Certain::Undeclared(name, self.branch), self.line);
+        if self.undeclared.insert((self.id, name, self.branch)) {
+            self.certain.add(Certain::Undeclared(name, self.branch), self.line);
+        }
     }
 
     #[inline]

@@ -5,12 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cmedic_tree::{Cache, Result, Tree};
 use rayon::prelude::*;
 
-use crate::digests::digest;
 use crate::graph::{Graph, Reach};
 use crate::index::Index;
 use crate::program::Program;
 use crate::project::{Project, UnitId};
-use crate::snapshot::{Reuse, Snapshot, project_digest};
+use crate::snapshot::{Reuse, Snapshot, family_digest, project_digest};
 use crate::store::Store;
 use crate::summarise::Summariser;
 use crate::table::Table;
@@ -38,7 +37,7 @@ impl Indexer {
 
     pub fn index(&self, tree: &Tree, project: &Project) -> Result<Arc<Index>> {
         let key = project_digest(project);
-        let family = digest((project.units.first().map(|unit| unit.sources.first()), &project.predefined));
+        let family = family_digest(project);
         let mut known = self.recent().clone();
         if known.iter().all(|snapshot| snapshot.project != key) {
             known.extend(self.load(key));
@@ -49,18 +48,18 @@ impl Indexer {
             self.remember(snapshot);
             return Ok(snapshot.index.clone());
         }
-        if known.is_empty() {
+        if known.iter().all(|snapshot| snapshot.family != family) {
             let related = self.store.cache.get(&entry("family", family, 0)).and_then(|bytes| bytes.try_into().ok());
             known.extend(related.into_iter().flat_map(|related| self.load(u64::from_le_bytes(related))));
         }
         let graph = Graph::build(tree, project, &self.store)?;
         let blobs = graph.files.iter().filter_map(|file| file.blob).collect();
-        let nearest = known.into_iter().min_by_key(|snapshot| (snapshot.distance(&blobs), snapshot.project != key));
+        let nearest = known.into_iter().min_by_key(|it| (it.project != key, it.family != family, it.distance(&blobs)));
         let (mut snapshot, fresh) = Self::build(tree, project, key, &graph, nearest.as_deref())?;
         snapshot.slot = nearest.as_ref().filter(|it| it.project == key).map_or(0, |it| it.slot);
         if self.store.cache.is_enabled() && fresh * STALE_SHARE >= project.units.len() {
             snapshot.slot ^= u8::from(nearest.as_ref().is_some_and(|it| it.project == key));
-            rayon::join(|| self.save(&snapshot, family), || self.store.save());
+            rayon::join(|| self.save(&snapshot), || self.store.save());
         }
         let snapshot = Arc::new(snapshot);
         nearest.iter().chain([&snapshot]).for_each(|snapshot| self.remember(snapshot));
@@ -94,7 +93,7 @@ impl Indexer {
                 (summary, basis)
             })
         });
-        Ok((Snapshot::new(tree, key, graph, summaries.collect())?, fresh))
+        Ok((Snapshot::new(tree, (key, family_digest(project)), graph, summaries.collect())?, fresh))
     }
 
     fn recent(&self) -> MutexGuard<'_, Vec<Arc<Snapshot>>> {
@@ -113,10 +112,10 @@ impl Indexer {
         SLOTS.into_par_iter().filter_map(load).collect()
     }
 
-    fn save(&self, snapshot: &Snapshot, family: u64) {
+    fn save(&self, snapshot: &Snapshot) {
         if let Ok(bytes) = postcard::to_stdvec(snapshot) {
             self.store.cache.put(&entry("snapshot", snapshot.project, snapshot.slot), &bytes);
-            self.store.cache.put(&entry("family", family, 0), &snapshot.project.to_le_bytes());
+            self.store.cache.put(&entry("family", snapshot.family, 0), &snapshot.project.to_le_bytes());
         }
     }
 }

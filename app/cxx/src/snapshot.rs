@@ -26,9 +26,15 @@ pub(crate) fn project_digest(project: &Project) -> u64 {
     digest((units, generated.collect::<Vec<_>>(), &project.predefined))
 }
 
+/// The same for projects that are likely to have most of their units in common.
+pub(crate) fn family_digest(project: &Project) -> u64 {
+    digest((project.units.first().map(|unit| unit.sources.first()), &project.predefined))
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub project: u64,
+    pub family: u64,
     /// Its place on disk or, if it has none, that of the snapshot that it was made from.
     pub slot: u8,
     pub index: Arc<Index>,
@@ -56,7 +62,12 @@ pub(crate) struct Basis {
 }
 
 impl Snapshot {
-    pub fn new(tree: &Tree, project: u64, graph: &Graph, units: Vec<(Summary, Basis)>) -> Result<Self> {
+    pub fn new(
+        tree: &Tree,
+        (project, family): (u64, u64),
+        graph: &Graph,
+        units: Vec<(Summary, Basis)>,
+    ) -> Result<Self> {
         let (summaries, units) = units.into_iter().unzip();
         let paths = graph.files.iter().map(|file| file.path.clone()).collect();
         let built = (0..graph.files.len() as FileId).filter(|&file| graph.file(file).built).collect();
@@ -69,6 +80,7 @@ impl Snapshot {
             graph.searched.par_iter().map(|directory| Ok((directory.clone(), digest(tree.list(directory)?))));
         Ok(Snapshot {
             project,
+            family,
             slot: 0,
             index: Arc::new(Index { paths, built, units: summaries }),
             contents: contents.collect(),

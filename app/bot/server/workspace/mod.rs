@@ -115,13 +115,15 @@ impl Workspace {
     }
 
     /// One that has served this clone, or else a new one. Of the idle ones that hold much memory,
-    /// only so many stay as there are free seats.
+    /// only so many stay as there are seats that are free or taken by a small one.
     fn analyst(&self, clone: &Path) -> Result<Analyst> {
         let mut idle = self.idle();
         let known = idle.iter().rposition(|it| it.read[0].path == clone).map(|index| idle.remove(index));
-        let mut room = [SMALL_ANALYSTS, self.seats.available_permits()];
+        let is_small = |analyst: &Analyst| analyst.child.resident_mb < SMALL_MB;
+        let spare = self.seats.available_permits() + usize::from(known.as_ref().is_some_and(is_small));
+        let mut room = [spare, SMALL_ANALYSTS];
         for index in (0..idle.len()).rev() {
-            match &mut room[usize::from(idle[index].child.resident_mb >= SMALL_MB)] {
+            match &mut room[usize::from(is_small(&idle[index]))] {
                 0 => drop(idle.remove(index)),
                 left => *left -= 1,
             }
