@@ -74,8 +74,8 @@ impl Files {
             (Some(Written::Removed), _) | (None, None) => Ok(None),
             (Some(_), _) => Ok(Some(Kind::File)),
             (None, Some(inner)) => {
-                let listed =
-                    inner.rsplit_once('/').and_then(|(parent, name)| Some((self.listed.get_mut(parent)?, name)));
+                let listed = memchr::memrchr(b'/', inner.as_bytes())
+                    .and_then(|at| Some((self.listed.get_mut(&inner[..at])?, &inner[at + 1..])));
                 if let Some((listing, name)) = listed {
                     return Ok(listing.entry(name)?);
                 } else if let Some(&kind) = self.kinds.get(inner) {

@@ -64,6 +64,8 @@ pub(crate) struct Search<'a> {
     pub own: Reach,
     pub visible: Reach,
     seen: FixedBitSet,
+    /// The nodes that earlier searches found to lead to no symbol and no name, whichever unit asks.
+    barren: FixedBitSet,
     queue: VecDeque<(Node, Place)>,
     loose: FxHashSet<Name>,
     loose_members: Names,
@@ -84,6 +86,7 @@ impl<'a> Search<'a> {
             own: Reach::new(graph),
             visible: Reach::new(graph),
             seen: FixedBitSet::with_capacity(program.table.len() * 2),
+            barren: FixedBitSet::with_capacity(program.table.len() * 2),
             queue: VecDeque::new(),
             loose: FxHashSet::default(),
             loose_members: Names::default(),
@@ -226,7 +229,7 @@ impl<'a> Search<'a> {
 
     fn possible(&mut self, view: &View) {
         let (program, table) = (self.program, self.program.table);
-        self.seen.clear();
+        self.seen.clone_from(&self.barren);
         self.loose.clear();
         self.loose_members.clear();
         for (root, file) in self.roots(view) {
@@ -285,18 +288,30 @@ impl<'a> Search<'a> {
         if !self.visible.contains(table.file_of(id)) {
             return;
         }
-        if program.providers.of(id).exists() {
-            self.record(program.providers.of(id), Some(id), used, false);
+        let supply = program.providers.of(id);
+        if supply.exists() {
+            self.record(supply, Some(id), used, false);
         }
         let edges = view.edges(id, &mut self.scratch);
         self.wait_for(edges.members, used);
         for edge in edges.possible {
             self.follow(edge, node.by_value(), used);
         }
+        let is_barren = |next: Node| self.barren.contains(next.0 as usize);
+        let leads_nowhere = |edge: &Edge<Step>| match edge.step {
+            Step::Possible(next) => is_barren(next),
+            Step::Alike(next) => is_barren(Node::new(next, node.by_value())),
+            Step::WhenMade(next) => !node.by_value() || is_barren(Node::new(next, false)),
+            _ => false,
+        };
+        if !supply.exists() && edges.members.is_empty() && edges.possible.iter().all(leads_nowhere) {
+            self.barren.insert(node.0 as usize);
+        }
     }
 
     fn wait_for(&mut self, members: &[(EntityId, Name)], used: Place) {
-        self.waiting.extend(members.iter().map(|&(member, name)| (member, name, used)));
+        let unseen = members.iter().filter(|(member, _)| !self.seen.contains(Node::new(*member, true).0 as usize));
+        self.waiting.extend(unseen.map(|&(member, name)| (member, name, used)));
     }
 
     #[inline(always)]

@@ -120,6 +120,24 @@ pub fn to_regex(glob: &str) -> String {
     regex
 }
 
+/// What is left to visit of one directory. A name with a slash stands for what lies under it, which puts that in its
+/// place in the order of whole paths.
+#[derive(Default)]
+struct Names {
+    path_length: usize,
+    text: String,
+    /// The last first.
+    left: Vec<Range<usize>>,
+}
+
+impl Names {
+    fn push(&mut self, name: &str, ending: &str) {
+        let start = self.text.len();
+        self.text.extend([name, ending]);
+        self.left.push(start..self.text.len());
+    }
+}
+
 impl Evaluator {
     /// Calls `each` with the paths that match, in order as far as the pattern's last component decides it.
     fn matching(
@@ -147,34 +165,35 @@ impl Evaluator {
             }
         }
         let matcher = self.matcher(last)?;
-        // The names that are left of each open directory, last first, and the length of its path. A name with a
-        // slash stands for what lies under it, which puts that in its place in the order of whole paths.
-        let mut open = vec![(directories.into_iter().rev().map(|path| path + "/").collect::<Vec<_>>(), 0)];
+        let mut open = vec![Names::default()];
+        directories.iter().rev().for_each(|directory| open[0].push(directory, "/"));
         let mut path = String::new();
-        while let Some((names, length)) = open.last_mut() {
-            let Some(name) = names.pop() else {
+        while let Some(names) = open.last_mut() {
+            let Some(name) = names.left.pop() else {
                 open.pop();
                 continue;
             };
-            path.truncate(*length);
-            path.push_str(&name);
+            path.truncate(names.path_length);
+            path.push_str(&names.text[name]);
             let Some(directory) = path.strip_suffix('/') else {
                 each(&path);
                 continue;
             };
             self.check_limits()?;
-            let mut names = Vec::new();
+            let mut names = Names { path_length: path.len(), ..Names::default() };
             self.files.list(directory, |name, is_directory| {
                 let descends = is_directory && recurse;
                 if (directories_too || !is_directory) && (descends || matcher.accepts(name)) {
-                    names.push(name.to_owned());
+                    names.push(name, "");
                 }
-                names.extend(descends.then(|| [name, "/"].concat()));
+                if descends {
+                    names.push(name, "/");
+                }
             })?;
-            names.sort();
-            names.reverse();
-            open.push((names, path.len()));
-            if open.iter().map(|(names, _)| 1 + names.len()).sum::<usize>() > limits::ELEMENTS {
+            names.left.sort_by_key(|name| &names.text[name.clone()]);
+            names.left.reverse();
+            open.push(names);
+            if open.iter().map(|names| 1 + names.left.len()).sum::<usize>() > limits::ELEMENTS {
                 limits::overflow();
             }
         }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -24,8 +24,8 @@ thread_local! {
     static TABLE: RefCell<Option<Table>> = const { RefCell::new(None) };
 }
 
-fn with_table<T>(code: impl FnOnce() -> T) -> T {
-    TABLE.set(Some(Table::default()));
+fn with_table<T>(table: Table, code: impl FnOnce() -> T) -> T {
+    TABLE.set(Some(table));
     let result = code();
     TABLE.set(None);
     result
@@ -33,13 +33,14 @@ fn with_table<T>(code: impl FnOnce() -> T) -> T {
 
 impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        with_table(|| Self::serialize(self, serializer))
+        let by_address = FxHashMap::with_capacity_and_hasher(self.targets.len() * 12, FxBuildHasher);
+        with_table(Table { by_address, ..Table::default() }, || Self::serialize(self, serializer))
     }
 }
 
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        with_table(|| Self::deserialize(deserializer))
+        with_table(Table::default(), || Self::deserialize(deserializer))
     }
 }
 

@@ -10,11 +10,22 @@ fn is_plain(list: &[u8]) -> bool {
     memchr3(b'\\', b'[', b']', list).is_none()
 }
 
+/// Most texts are too short to be worth a call.
+#[inline]
+fn has_separator(text: &[u8]) -> bool {
+    let holds = |chunk: &[u8; 8]| chunk.iter().fold(false, |found, &byte| found | (byte == b';'));
+    match (text.first_chunk(), text.last_chunk()) {
+        (Some(first), Some(last)) if text.len() <= 16 => holds(first) | holds(last),
+        (None, _) => text.iter().fold(false, |found, &byte| found | (byte == b';')),
+        _ => memchr(b';', text).is_some(),
+    }
+}
+
 /// Calls `each` with every element, empty ones too. An empty string has no elements.
 #[inline]
 pub fn for_each(list: &Value, mut each: impl FnMut(Value)) {
     let bytes = &**list;
-    if memchr(b';', bytes).is_none() {
+    if !has_separator(bytes) {
         if !bytes.is_empty() {
             each(list.clone());
         }
