@@ -10,7 +10,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // Memory that one stage frees is wanted by the next, and getting it back from the system is a tenth of a whole check.
+    // Memory that one stage frees is wanted by the next, so it is not given back to the system at once.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 10_000);
     cli::main()
 }
