@@ -91,8 +91,8 @@ impl<'a> Laboratory<'a> {
     pub fn try_other_platforms(&mut self, patches: &Patches, seen: &mut Observed) -> Result<(), Error> {
         let links = patches.iter().flat_map(|(_, proposal)| &proposal.links);
         let removed = links.filter(|link| link.action == LinkAction::Remove);
-        let involved: FxHashSet<&String> = removed.flat_map(|link| [&link.target, &link.library]).collect();
-        let Some((tree, changed)) = seen.patched.take().filter(|_| !involved.is_empty()) else { return Ok(()) };
+        let (targets, libraries): (FxHashSet<_>, FxHashSet<_>) = removed.map(|it| (&it.target, &it.library)).unzip();
+        let Some((tree, changed)) = seen.patched.take().filter(|_| !targets.is_empty()) else { return Ok(()) };
         let breaks = |rule: &&Rule| rule.family == Family::Graph && rule.severity > Severity::Note;
         let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(breaks).collect();
         let configurations = other_platforms(&self.head.configurations);
@@ -111,7 +111,7 @@ impl<'a> Laboratory<'a> {
                 beyond.compare(&rules, &mut patched, base, None, &changed)?;
                 is_like_base = beyond.harm.is_empty();
                 // The link may be how the head mended something that the base has.
-                let is_involved = |it: &Effect| involved.contains(&it.target) || involved.contains(&it.subject);
+                let is_involved = |it: &Effect| targets.contains(&it.target) || libraries.contains(&it.subject);
                 for rule in rules.iter().filter(|rule| rule.needs_index()) {
                     is_like_base &= !patched.check(rule)?.effects.iter().any(is_involved);
                 }
