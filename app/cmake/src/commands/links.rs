@@ -2,9 +2,10 @@
 
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, failure, misuse, wrong_arguments};
-use crate::language::names;
+use crate::language::names::{self, Names};
 use crate::language::policies::Policy;
 use crate::model::{ProblemKind, TargetKind};
+use crate::project::Target;
 use crate::text::{Builder, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +44,7 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
     let one_signature = this.is_new(Policy::ONE_LINK_SIGNATURE);
     let reachable =
         this.is_new(Policy::LINK_FROM_ANY_DIRECTORY) || this.project.targets[id].directory == this.directory;
-    let target = &mut this.project.targets[id];
+    let target = &this.project.targets[id];
     if target.opaque {
         return Ok(());
     }
@@ -54,6 +55,13 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
     let is_signed = words.first().is_some_and(|word| *word != "LINK_INTERFACE_LIBRARIES");
     let mut current = Reach::Plain;
     while let Some(item) = next_item(&mut words)? {
+        let library = this.project.global_targets.get(&item).filter(|_| current != Reach::Interface);
+        if let Some(library) = library.map(|&library| &this.project.targets[library])
+            && !can_be_linked(library, &this.names)
+        {
+            return Err(misuse(format!("\"{item}\" is of type {}, so it cannot be linked", library.kind.name())));
+        }
+        let target = &mut this.project.targets[id];
         match reach(&item) {
             Some(_) if !keywords || item.starts_with(b"LINK_") != arguments[1].starts_with(b"LINK_") => {
                 return Err(misuse(format!("{item} must come straight after the target's name")));
@@ -87,6 +95,14 @@ pub fn target_link_libraries(this: &mut Evaluator, arguments: &[Value]) -> Flow 
         }
     }
     Ok(())
+}
+
+fn can_be_linked(library: &Target, names: &Names) -> bool {
+    match library.kind {
+        _ if library.opaque => true,
+        TargetKind::Executable => names.find(b"ENABLE_EXPORTS").is_some_and(|name| library.properties.is_on(name)),
+        kind => !matches!(kind, TargetKind::Utility | TargetKind::ModuleLibrary),
+    }
 }
 
 fn link_only(item: Value) -> Value {
