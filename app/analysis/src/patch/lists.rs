@@ -136,6 +136,15 @@ fn add_word(source: &Source, call: &Call, keywords: &[String], word: &str, place
         return vec![(call.span.end - 1..call.span.end - 1, word.to_owned())];
     };
     if found < keywords.len() {
+        // A helper that only passes `DEPENDS` on would take it for one more of the libraries that it parses itself.
+        let lists_libraries = |&index: &usize| {
+            let word = &words[index];
+            is_keyword(&word.text)
+                && (word.text.starts_with("LINK_") || word.text.ends_with("_LIBS"))
+                && (source.starts_line(word.span.start) || !source.text()[call.span.clone()].contains(&b'\n'))
+        };
+        let libraries = (1..words.len()).find(lists_libraries).filter(|_| keywords == ["DEPENDS"]);
+        let last = libraries.map_or(last, |index| index - 1);
         return vec![add_section(source, call, last, &keywords[found..].join(" "), word)];
     }
     section.end = section.clone().find(|&index| is_keyword(&words[index].text)).unwrap_or(section.end);
@@ -303,6 +312,13 @@ mod tests {
             "Bb",
             "f(t LINK_LIBS PRIVATE A1b PUBLIC Bb Zz)",
         );
+    }
+
+    #[test]
+    fn dependencies_go_before_the_libraries() {
+        adding("f(t a.c OWN_LIBS b)", "DEPENDS", "gen", "f(t a.c DEPENDS gen OWN_LIBS b)");
+        let after = "f(t\n  a.c\n\n  DEPENDS\n  gen\n\n  LINK_LIBS\n  b\n)";
+        adding("f(t\n  a.c\n\n  LINK_LIBS\n  b\n)", "DEPENDS", "gen", after);
     }
 
     #[test]
