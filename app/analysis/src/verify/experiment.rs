@@ -24,9 +24,8 @@ pub(super) struct Laboratory<'a> {
     base: Option<&'a mut Survey>,
     /// The files in which the head differs from the base.
     changed: &'a [String],
-    /// The two on the platforms that the head does not ask for.
-    head_elsewhere: Option<Survey>,
-    base_elsewhere: Option<Survey>,
+    /// The head on the platforms that it does not ask for.
+    elsewhere: Option<Survey>,
 }
 
 #[derive(Default)]
@@ -45,7 +44,7 @@ pub(super) struct Observed {
 
 impl<'a> Laboratory<'a> {
     pub fn new(head: &'a mut Survey, base: Option<&'a mut Survey>, changed: &'a [String]) -> Self {
-        Self { head, base, changed, head_elsewhere: None, base_elsewhere: None }
+        Self { head, base, changed, elsewhere: None }
     }
 
     pub fn try_together(&mut self, patches: &Patches) -> Result<Observed, Error> {
@@ -89,43 +88,28 @@ impl<'a> Laboratory<'a> {
 
     /// A link can matter on one platform only, so a batch that removes one is also tried on Windows and Darwin.
     pub fn try_other_platforms(&mut self, patches: &Patches, seen: &mut Observed) -> Result<(), Error> {
-        let links = patches.iter().flat_map(|(_, proposal)| &proposal.links);
-        let removed = links.filter(|link| link.action == LinkAction::Remove);
-        let (targets, libraries): (FxHashSet<_>, FxHashSet<_>) = removed.map(|it| (&it.target, &it.library)).unzip();
-        let Some((tree, changed)) = seen.patched.take().filter(|_| !targets.is_empty()) else { return Ok(()) };
+        let removes =
+            patches.iter().flat_map(|(_, proposal)| &proposal.links).any(|link| link.action == LinkAction::Remove);
+        let Some((tree, changed)) = seen.patched.take().filter(|_| removes) else { return Ok(()) };
+        let snapshot = self.head.files();
+        let elsewhere = self.elsewhere.get_or_insert_with(|| {
+            Survey::new(
+                &snapshot.analyzer,
+                &snapshot.tree,
+                &snapshot.policy,
+                other_platforms(&self.head.configurations),
+            )
+        });
         let breaks = |rule: &&Rule| rule.family == Family::Graph && rule.severity > Severity::Note;
         let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(breaks).collect();
-        let configurations = other_platforms(&self.head.configurations);
-        let elsewhere = |survey: &Survey| {
-            let snapshot = survey.files();
-            Survey::new(&snapshot.analyzer, &snapshot.tree, &snapshot.policy, configurations.clone())
-        };
-        let head = self.head_elsewhere.get_or_insert_with(|| elsewhere(self.head));
-        let mut patched = head.experiment(&tree, changed.clone());
-        // Most patches bring nothing that the base lacks, and the base is known from earlier pull requests.
-        let mut is_like_base = false;
-        if let Some(base) = self.base.as_deref() {
-            let base = self.base_elsewhere.get_or_insert_with(|| elsewhere(base));
-            if base.outcomes()?.iter().all(|outcome| outcome.sound) {
-                let mut beyond = Observed::default();
-                beyond.compare(&rules, &mut patched, base, None, &changed)?;
-                is_like_base = beyond.harm.is_empty();
-                // The link may be how the head mended something that the base has.
-                let is_involved = |it: &Effect| targets.contains(&it.target) || libraries.contains(&it.subject);
-                for rule in rules.iter().filter(|rule| rule.needs_index()) {
-                    is_like_base &= !patched.check(rule)?.effects.iter().any(is_involved);
-                }
-            }
-        }
-        if !is_like_base {
-            seen.compare(&rules, &mut patched, head, None, &changed)?;
-        }
+        let mut patched = elsewhere.experiment(&tree, changed.clone());
+        seen.compare(&rules, &mut patched, elsewhere, None, &changed)?;
         patched.finish();
         Ok(())
     }
 
     pub fn finish(self) {
-        self.head_elsewhere.into_iter().chain(self.base_elsewhere).for_each(Survey::finish);
+        self.elsewhere.into_iter().for_each(Survey::finish);
     }
 }
 
