@@ -4,6 +4,19 @@ use github_stand_in::{Edit, miniature};
 
 use crate::world::*;
 
+/// Holds so many reviews until all have begun, and expects each to be made once.
+async fn review_at_once(world: &World, count: usize) {
+    let (mut pulls, mut gates) = (Vec::new(), Vec::new());
+    for number in 0..count {
+        gates.push(world.github.hold("POST /check-runs"));
+        pulls.push(world.repo.open(&format!("Change {number}"), &fault()).await);
+        gates[number].reached().await;
+    }
+    gates.iter().for_each(|gate| gate.open());
+    world.settle().await;
+    pulls.iter().for_each(assert_reviewed_once);
+}
+
 #[tokio::test]
 async fn a_new_push_supersedes_a_waiting_job() {
     let world = World::with_settings(&[("CMEDIC_JOBS", "0")]).await;
@@ -38,15 +51,7 @@ async fn a_busy_repository_does_not_starve_a_quiet_one() {
 async fn workers_share_the_queue_and_jobs_share_a_clone() {
     let world = World::with_settings(&[("CMEDIC_JOBS", "0")]).await;
     let workers = [world.worker(2).await, world.worker(2).await];
-    let (mut pulls, mut gates) = (Vec::new(), Vec::new());
-    for number in 0..4 {
-        gates.push(world.github.hold("POST /check-runs"));
-        pulls.push(world.repo.open(&format!("Change {number}"), &fault()).await);
-        gates[number].reached().await;
-    }
-    gates.iter().for_each(|gate| gate.open());
-    world.settle().await;
-    pulls.iter().for_each(assert_reviewed_once);
+    review_at_once(&world, 4).await;
     for worker in &workers {
         let metrics = client().get(format!("{}/metrics", worker.url)).send().await.unwrap().text().await.unwrap();
         assert_has(&metrics, "cmedic_jobs_total{kind=\"review\",outcome=\"done\"} 2");
@@ -187,15 +192,7 @@ async fn clones_stay_within_the_disk_budget() {
 async fn two_jobs_take_turns_with_one_analyst() {
     let world = World::with_settings(&[("CMEDIC_JOBS", "0")]).await;
     let worker = world.worker(2).await;
-    let (mut pulls, mut gates) = (Vec::new(), Vec::new());
-    for number in 0..2 {
-        gates.push(world.github.hold("POST /check-runs"));
-        pulls.push(world.repo.open(&format!("Change {number}"), &fault()).await);
-        gates[number].reached().await;
-    }
-    gates.iter().for_each(|gate| gate.open());
-    world.settle().await;
-    pulls.iter().for_each(assert_reviewed_once);
+    review_at_once(&world, 2).await;
     world.until("one child is left", async || worker.children().len() == 1).await;
     world.end().await;
 }
