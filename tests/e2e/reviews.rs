@@ -64,6 +64,24 @@ async fn nothing_is_said_twice_across_pushes_and_rebases() {
 }
 
 #[tokio::test]
+async fn a_finding_that_moves_to_another_file_leaves_no_thread_open_behind_it() {
+    let world = World::new().await;
+    let (top, faulty) = ("polly/CMakeLists.txt", "target_link_libraries(LLVMPolly PRIVATE PollyILS)\n");
+    let pull = world.open(&[Edit::append(top, "include(Old.cmake)\n"), Edit::write("polly/Old.cmake", faulty)]).await;
+    let open = || Vec::from_iter(pull.state().threads.into_iter().filter(|it| !it.resolved).map(|it| it.path));
+    assert_eq!(open(), ["polly/Old.cmake"]);
+
+    pull.force_push(&[Edit::append(top, "include(New.cmake)\n"), Edit::write("polly/New.cmake", faulty)]).await;
+    world.settle().await;
+    assert_eq!(open(), ["polly/New.cmake"]);
+
+    pull.push(&[Edit::write("polly/New.cmake", "")]).await;
+    world.settle().await;
+    assert_eq!(open(), [""; 0]);
+    world.end().await;
+}
+
+#[tokio::test]
 async fn a_copied_marker_does_not_make_a_comment_ours() {
     let world = World::new().await;
     let pull = world.open(&harmless()).await;
@@ -207,12 +225,15 @@ async fn what_could_not_be_analysed_never_shows_as_a_pass() {
 }
 
 #[tokio::test]
-async fn a_finding_hidden_by_a_syntax_error_does_not_count_as_fixed() {
+async fn a_finding_hidden_by_a_syntax_error_or_a_failed_analysis_does_not_count_as_fixed() {
     let world = World::new().await;
     let pull = world.open(&fault()).await;
-    pull.push(&[Edit::append("llvm/lib/CMakeLists.txt", "add_library(Unclosed\n")]).await;
-    world.settle().await;
-    assert!(!pull.state().threads[0].resolved);
+    for edits in [vec![Edit::append("llvm/lib/CMakeLists.txt", "add_library(Unclosed\n")], policy("mode = 1\n")] {
+        pull.push(&edits).await;
+        world.settle().await;
+        assert!(!pull.state().threads[0].resolved);
+    }
+    assert_eq!(pull.check().unwrap().title, "The analysis failed");
     assert_eq!(world.count("select count(*) from finding_events where kind = 'fixed'").await, 0);
     world.end().await;
 }

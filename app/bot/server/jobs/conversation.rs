@@ -48,12 +48,12 @@ pub fn unless_refused(result: github::Result<()>) -> github::Result<()> {
     }
 }
 
-/// Resolves the threads of findings that are fixed or ignored, and counts those that remain.
+/// Resolves the threads of findings that are fixed, ignored or moved to another file, and counts those that remain.
 async fn resolve(scope: &Scope<'_>, threads: &[Thread], story: &Story<'_>) -> github::Result<usize> {
-    let settled = story.outcome.mended.iter().chain(story.outcome.ignored.iter().map(|it| &it.fingerprint));
-    let settled: Vec<_> = settled.map(|fingerprint| Marker::finding(fingerprint)).collect();
-    let open = threads.iter().filter(|thread| !thread.resolved);
-    let (done, remaining): (Vec<_>, Vec<_>) = open.partition(|it| settled.iter().any(|marker| marker.starts(&it.body)));
+    let standing: Vec<_> = story.outcome.standing.iter().map(|fingerprint| Marker::finding(fingerprint)).collect();
+    // A run that failed knows of no finding, and so settles none.
+    let stays = |thread: &&Thread| story.run.error.is_some() || standing.iter().any(|it| it.starts(&thread.body));
+    let (remaining, done): (Vec<_>, Vec<_>) = threads.iter().filter(|thread| !thread.resolved).partition(stays);
     let resolving = async {
         for thread in done.into_iter().filter(|_| scope.writes_contents) {
             scope.github.resolve(thread).await?;

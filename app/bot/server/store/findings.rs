@@ -15,8 +15,8 @@ use crate::server::inspection::Inspection;
 pub struct Outcome {
     pub report: Report,
     pub ignored: Vec<Finding>,
-    /// The findings that an earlier push had and this one has not.
-    pub mended: HashSet<String>,
+    /// The findings that are neither fixed nor ignored, with those that this run could not confirm.
+    pub standing: HashSet<String>,
     /// The findings whose fix we have committed, or may have in another run.
     pub pushed: HashSet<String>,
     /// Whether the track has ever had a finding.
@@ -133,7 +133,7 @@ impl Store {
         let mut outcome = Outcome { report, has_history: !rows.is_empty(), ..Outcome::default() };
         for (fingerprint, pushed, ignored, fixed, open) in rows {
             outcome.pushed.extend(pushed.then(|| fingerprint.clone()));
-            outcome.mended.extend(fixed.then_some(fingerprint));
+            outcome.standing.extend((!fixed && !ignored).then_some(fingerprint));
             let list = if ignored { &mut outcome.ignored } else { &mut outcome.report.findings };
             list.extend(open.map(|Json(finding)| finding));
         }
