@@ -167,6 +167,23 @@ async fn ignoring_takes_write_access_and_a_reason_and_is_remembered() {
 }
 
 #[tokio::test]
+async fn ignoring_turns_every_open_pull_request_with_the_finding_green() {
+    let world = World::new().await;
+    let (first, second) = (world.open(&fault()).await, world.open(&[fault(), harmless()].concat()).await);
+    let other = world.open(&second_fault()).await;
+    // The job is tried again, and by then the finding is ignored already.
+    world.github.spoil("POST /comments", Fault::Refuse(500));
+    world.command(&first, MAINTAINER, &format!("/cmedic ignore {} a stray \0", first_finding(&first))).await;
+    let seen = |pull: &Pull| (conclusion(pull), world.repo.checks(&pull.head()).len(), pull.said().len());
+    assert_eq!(
+        [&first, &second, &other].map(seen),
+        [("success".to_owned(), 2, 2), ("success".to_owned(), 2, 1), ("failure".to_owned(), 1, 1)]
+    );
+    assert!(second.state().threads[0].resolved);
+    world.end().await;
+}
+
+#[tokio::test]
 async fn cleanup_opens_one_pull_request_even_if_every_answer_is_lost() {
     let world = World::with_base([fault(), second_fault()].concat()).await;
     let issue = world.repo.open_issue("Spring cleaning").await;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::unless_refused;
 use super::review::review;
-use super::{Address, Order, Scope, cleanup, fix};
+use super::{Address, Job, Order, Scope, cleanup, fix};
 use crate::server::render::{Marker, Reply};
 
 /// A shorter name would too easily be a word that happens to fit a finding.
@@ -76,9 +76,14 @@ impl Command {
         if reason.is_empty() {
             return Ok(Reply::NeedsReason);
         }
-        scope.store.ignore(scope.at.repository, fingerprint, reason, &self.actor).await?;
+        // A check run's annotations cannot be taken back, so each pull request that has the finding takes a new one.
+        let pulls = scope.store.ignore(scope.at.repository, fingerprint, reason, &self.actor).await?;
+        for number in pulls.into_iter().map(i64::cast_unsigned).filter(|number| *number != self.number) {
+            let request = format!("{}-{number}", self.request);
+            let recheck = Self { number, on_pull: true, request, order: Order::Recheck, ..self.clone() };
+            scope.enqueue(Job::Command(recheck)).await?;
+        }
         if self.on_pull {
-            // A check run's annotations cannot be taken back, so it takes a new one.
             review(scope, self.number, Some(&self.request)).await?;
         }
         Ok(Reply::Ignored(fingerprint.clone()))

@@ -47,12 +47,14 @@ impl Store {
                 update findings set ignored = $3 is not null, changed_at = now() from tracks
                 where tracks.id = track_id and repository_id = $1 and fingerprint = $2
                 and findings.state <> 'fixed' and ignored <> ($3 is not null)
-                returning findings.id, ignored, kind, name, tracks.state
+                returning findings.id, ignored
             ), told as (
                 insert into finding_events (finding_id, kind, actor, reason)
                 select id, (case when ignored then 'ignored' else 'reopened' end)::event_kind, $4, $3 from changed
             )
-            select name::bigint from changed where kind = 'pull' and state = 'open'";
+            select name::bigint from findings join tracks on tracks.id = track_id
+            where repository_id = $1 and fingerprint = $2 and findings.state <> 'fixed'
+            and kind = 'pull' and tracks.state = 'open'";
         let mut transaction = self.change_findings(repository).await?;
         let query = sqlx::query_scalar(sql).bind(repository).bind(fingerprint).bind(reason.map(text)).bind(actor);
         let pulls = query.fetch_all(&mut *transaction).await?;
