@@ -1,5 +1,6 @@
 //! The `cmedic` program: the command line and, with the `server` feature, the GitHub App.
 
+mod cache;
 mod cli;
 #[cfg(feature = "server")]
 mod server;

@@ -193,6 +193,33 @@ fn machines_get_sarif_and_annotations() {
 }
 
 #[test]
+fn sarif_is_valid_against_its_schema() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools/sarif/schema.json");
+    let mut schema: Value = serde_json::from_slice(&fs::read(path).expect("tests/run installs it")).unwrap();
+    // This one pattern, for a field that we do not write, is no regular expression to a strict parser.
+    for owner in ["run", "toolComponent"] {
+        schema["definitions"][owner]["properties"]["language"].as_object_mut().unwrap().remove("pattern");
+    }
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler.enable_format_assertions();
+    compiler.add_resource("urn:sarif", schema).unwrap();
+    let schema = compiler.compile("urn:sarif", &mut schemas).unwrap();
+    let validate = |log: &Value| schemas.validate(log, schema).map_err(|error| format!("{error:#}"));
+
+    let checkout = Checkout::broken();
+    checkout.write("CMakeLists.txt", &format!("{TOP}include(\"odd näme.cmake\")\n"));
+    checkout.write("odd näme.cmake", "target_link_libraries(base PRIVATE parser)\n");
+    checkout.write("unread/CMakeLists.txt", "add_library(unread a.c)\n");
+    let mut log = checkout.run("check --base clean --format sarif").json();
+    assert_eq!(validate(&log), Ok(()));
+    for part in ["relatedLocations\":[{", "fixes\":[{", "toolExecutionNotifications\":[{", "odd%20n%C3%A4me.cmake"] {
+        assert!(log.to_string().contains(part), "no {part} in {}", log["runs"][0]["results"]);
+    }
+    log["runs"][0]["results"][0]["level"] = "fatal".into();
+    assert!(validate(&log).is_err());
+}
+
+#[test]
 fn a_repository_cannot_control_the_terminal() {
     let checkout = Checkout::new();
     checkout
@@ -396,5 +423,22 @@ fn bad_requests_exit_with_2_and_say_why() {
         2 error: `../x` is outside the repository; give a path relative to its root
     "#]]
     .assert_eq(&errors.concat());
-    assert!(checkout.run("check --base nowhere").err.contains("no commit is called `nowhere`"));
+}
+
+#[test]
+fn a_misspelt_commit_gets_the_nearest_branch_or_tag() {
+    let checkout = Checkout::new();
+    checkout.git("update-ref refs/remotes/origin/release HEAD");
+    for (arguments, likely) in [
+        ("check --base mian", Some("main")),
+        ("graph --rev claen~2", Some("clean~2")),
+        ("fix --base orign/release", Some("origin/release")),
+        ("check --base release", Some("origin/release")),
+        ("check --base main~9", None),
+        ("check --base nowhere", None),
+    ] {
+        let Output { status, err, .. } = checkout.run(arguments);
+        assert!(status == 2 && err.contains("no commit is called"), "{err}");
+        assert_eq!(err.split_once("did you mean `").and_then(|(_, rest)| rest.split('`').next()), likely, "{err}");
+    }
 }

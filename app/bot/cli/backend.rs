@@ -10,7 +10,13 @@ use super::output::printable;
 use super::progress::Progress;
 use super::{Format, Status, project};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic backend Xtensa
+  cmedic backend riscv64 --base origin/main";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Its directory under llvm/lib/Target, or one of its architectures
     name: String,

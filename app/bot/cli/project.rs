@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use cmedic_analysis::{Analyzer, Overrides, Snapshot, config};
+use cmedic_analysis::{Analyzer, Overrides, Snapshot, config, spelling};
 use cmedic_tree::{Repository, Tree};
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ impl Args {
             false => root_on_disk(&start).to_owned(),
         };
         let tree = match rev {
-            Some(rev) => Repository::discover(&root)?.tree(rev)?,
+            Some(rev) => commit_tree(&Repository::discover(&root)?, &root, rev)?,
             None => Tree::folder(&root)?,
         };
         let mut source_dir = self.source_dir.as_ref().map(|directory| in_tree(&root, directory));
@@ -74,7 +74,8 @@ impl Args {
                 .map(|(name, value)| (name.clone(), value.replace(&here, "${root}/")))
                 .collect(),
         };
-        let analyzer = Analyzer::new(cache_directory().as_deref());
+        let cache = crate::cache::directory(dirs::cache_dir().map(|all| all.join("cmedic")));
+        let analyzer = Analyzer::new(cache.as_deref());
         // The system takes back memory faster than the models can be freed one by one.
         std::mem::forget((analyzer.clone(), tree.clone()));
         Ok(Project { root, tree, overrides, analyzer, rev: rev.map(str::to_owned) })
@@ -90,13 +91,39 @@ impl Project {
     /// The tree of another commit, and that of its merge base with ours if the history holds one.
     pub fn other(&self, rev: &str) -> Result<(Tree, Option<Tree>)> {
         let repository = Repository::discover(&self.root)?;
+        let tip = commit_tree(&repository, &self.root, rev)?;
         let common = repository.merge_base(rev, self.rev.as_deref().unwrap_or("HEAD"))?;
-        Ok((repository.tree(rev)?, common.map(|commit| repository.tree(&commit)).transpose()?))
+        Ok((tip, common.map(|commit| repository.tree(&commit)).transpose()?))
     }
 
     pub fn path(&self, path: &Path) -> String {
         in_tree(&self.root, path)
     }
+}
+
+/// The files of the commit that a person named.
+fn commit_tree(repository: &Repository, root: &Path, rev: &str) -> Result<Tree> {
+    let tree = repository.tree(rev);
+    if let Err(cmedic_tree::Error::UnknownRevision { .. }) = tree
+        && let Some(likely) = likely_reference(root, rev)
+    {
+        bail!("no commit is called `{rev}`; did you mean `{likely}`?");
+    }
+    Ok(tree?)
+}
+
+/// The branch or tag that `rev` misspells, or a remote's branch of that name.
+fn likely_reference(root: &Path, rev: &str) -> Option<String> {
+    let git = git2::Repository::discover(root).ok()?;
+    let short = |reference: git2::Reference| String::from_utf8_lossy(reference.shorthand_bytes()).into_owned();
+    let names: Vec<_> = git.references().ok()?.flatten().map(short).chain(["HEAD".to_owned()]).collect();
+    let (name, steps) = rev.split_at(rev.find(['~', '^']).unwrap_or(rev.len()));
+    if names.iter().any(|known| known == name) {
+        return None;
+    }
+    let names = names.iter().map(String::as_str);
+    let remote = names.clone().find(|known| known.split_once('/').is_some_and(|(_, branch)| branch == name));
+    Some(format!("{}{steps}", remote.or_else(|| spelling::nearest(name, names))?))
 }
 
 fn is_top(directory: &Path) -> bool {
@@ -119,11 +146,4 @@ fn in_tree(root: &Path, path: &Path) -> String {
         path.canonicalize().ok().filter(|_| path.is_absolute() || path.starts_with(".") || !root.join(path).exists());
     let inside = from_here.as_deref().and_then(|found| found.strip_prefix(root).ok());
     inside.or(path.strip_prefix(".").ok()).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-fn cache_directory() -> Option<PathBuf> {
-    match std::env::var_os("CMEDIC_CACHE_DIR") {
-        Some(named) => (!named.is_empty()).then(|| named.into()),
-        None => Some(dirs::cache_dir()?.join("cmedic")),
-    }
 }

@@ -12,8 +12,15 @@ use super::output::printable;
 use super::progress::Progress;
 use super::{Format, Status, project};
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic trace MLIR_TABLEGEN_EXE --config cross
+  cmedic trace LLVM_LINK_COMPONENTS --at llvm/tools/opt/CMakeLists.txt:40";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// A CMake variable or cache entry
     variable: String,
     /// Only what happens at this line, and where the value there came from
     #[arg(long, value_name = "FILE:LINE", value_parser = place)]

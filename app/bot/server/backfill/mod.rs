@@ -22,7 +22,13 @@ use work::Work;
 /// An analyzer remembers every tree that it meets, so it is replaced after so many.
 const COMMITS_PER_ANALYZER: usize = 25;
 
+const EXAMPLES: &str = "\
+Examples:
+  cmedic backfill                                        the last 100 commits of HEAD
+  cmedic backfill . llvmorg-19-init..main --every 200    one commit in 200 of a range";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The clone
     #[arg(default_value = ".")]
@@ -157,10 +163,10 @@ impl Args {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} commits, {eta} left  {wide_msg}")?;
         let bar =
             ProgressBar::new(commits.len() as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-        let cache = std::env::var_os("CMEDIC_CACHE_DIR").map_or_else(|| directory.join("cache"), PathBuf::from);
+        let cache = crate::cache::directory(Some(directory.join("cache")));
         let (mut failed, mut left) = (0, commits.len());
         for batch in commits.chunks(COMMITS_PER_ANALYZER) {
-            let analyzer = Analyzer::new(Some(&cache));
+            let analyzer = Analyzer::new(cache.as_deref());
             for commit in batch {
                 left -= 1;
                 let label = commit.tag.as_deref().unwrap_or(commit.sha.short());

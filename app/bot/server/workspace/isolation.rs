@@ -40,9 +40,9 @@ pub enum Failure {
 #[derive(Clone, clap::Args)]
 pub struct Confinement {
     pub clone: PathBuf,
-    pub cache: PathBuf,
     pub cache_bytes: u64,
     pub memory_mb: u64,
+    pub cache: Option<PathBuf>,
 }
 
 pub struct Child {
@@ -59,8 +59,8 @@ impl Child {
         // On Linux this names our own code even after an upgrade has replaced the file.
         let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
         let mut command = Command::new::<PathBuf>(program);
-        command.arg0("cmedic").args(["isolated", "--"]).args([&within.clone, &within.cache]);
-        command.args([within.cache_bytes.to_string(), within.memory_mb.to_string()]);
+        command.arg0("cmedic").args(["isolated", "--"]).arg(&within.clone);
+        command.args([within.cache_bytes.to_string(), within.memory_mb.to_string()]).args(&within.cache);
         command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // In a group of its own, it is not hit by the Ctrl-C that asks the worker to finish its jobs.
@@ -120,7 +120,7 @@ impl Confinement {
             // The pipe closes when the worker dies, however it dies.
             std::process::exit(0);
         });
-        let analyzer = Analyzer::with_cache_size(Some(&self.cache), self.cache_bytes);
+        let analyzer = Analyzer::with_cache_size(self.cache.as_deref(), self.cache_bytes);
         lines.into_iter().try_for_each(|line| answer(&line, &self.clone, &analyzer))
     }
 }

@@ -70,7 +70,7 @@ type Done<T> = Result<Result<<T as Task>::Output, Failure>>;
 impl Workspace {
     pub fn new(directory: &Path, settings: &Settings) -> Result<Self> {
         let (budget, memory_mb) = (settings.disk_budget_mb.saturating_mul(1_000_000), settings.memory_limit_mb);
-        let cache = std::env::var_os("CMEDIC_CACHE_DIR").map_or_else(|| directory.join("cache"), PathBuf::from);
+        let cache = crate::cache::directory(Some(directory.join("cache")));
         Ok(Self {
             clones: Clones::new(directory.join("clones"), budget - budget / CACHE_SHARE)?,
             confinement: Confinement { clone: PathBuf::new(), cache, cache_bytes: budget / CACHE_SHARE, memory_mb },
@@ -114,8 +114,10 @@ impl Workspace {
         idle
     }
 
-    /// One that has served this clone, or else a new one. Of the idle ones that hold much memory,
-    /// only so many stay as there are seats that are free or taken by a small one.
+    /// An analyst that has served this clone, or else a new one.
+    ///
+    /// Taking one makes room for it. A large idle analyst stays only for a seat that is free or that a small one has
+    /// taken, so the large ones never outnumber the seats. Those that have been idle longest go first.
     fn analyst(&self, clone: &Path) -> Result<Analyst> {
         let mut idle = self.idle();
         let known = idle.iter().rposition(|it| it.read[0].path == clone).map(|index| idle.remove(index));
