@@ -29,7 +29,13 @@ async fn a_bare_server_registers_its_app_and_survives_a_kill() {
         assert_eq!(get(&format!("{}{path}", server.url)).await.status(), 403);
     }
     let link = server.logged("link").unwrap();
-    let page = get(&format!("{link}&organization=acme")).await.text().await.unwrap();
+    let page = async |choices: &str| get(&format!("{link}{choices}")).await.text().await.unwrap();
+    let first = page("").await;
+    assert!(first.contains("name=\"organization\"") && !first.contains("manifest"), "a choice could be left unsent");
+    let personal = page("&organization=&read_only=true").await;
+    assert!(!attribute(&personal, "method=\"post\" action=\"").contains("/organizations/"));
+    assert_has(&attribute(&personal, "name=\"manifest\" value=\""), "\"contents\":\"read\"");
+    let page = page("&organization=acme").await;
     let (action, manifest) =
         (attribute(&page, "method=\"post\" action=\""), attribute(&page, "name=\"manifest\" value=\""));
     assert_has(&action, "/organizations/acme/settings/apps/new?state=");
@@ -61,6 +67,14 @@ async fn a_bare_server_registers_its_app_and_survives_a_kill() {
     assert!(server.stop().await.unwrap().success());
     assert!(!data.join("postgres/data/postmaster.pid").exists(), "PostgreSQL stops with the server");
     assert_eq!(github.state().violations, [""; 0]);
+}
+
+#[tokio::test]
+async fn an_empty_cache_directory_switches_the_cache_off() {
+    let world = World::with_settings(&[("CMEDIC_CACHE_DIR", "")]).await;
+    assert_reviewed_once(&world.open(&fault()).await);
+    assert!(!world.folder.path().join("data/cache").exists());
+    world.end().await;
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{any, get};
-use maud::html;
+use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, Notify};
@@ -73,55 +73,73 @@ impl Setup {
         aws_lc_rs::constant_time::verify_slices_are_equal(token.as_bytes(), self.token.as_bytes())
             .map_err(|_| unregistered(StatusCode::FORBIDDEN))
     }
+
+    fn choices(&self) -> Markup {
+        html! {
+            h2 { "Step 1 of 2: choose" }
+            form.stack method="get" action="/setup" {
+                input type="hidden" name="token" value=(self.token);
+                label { "The organization that owns the fork (empty for your own account)" input name="organization"; }
+                label.choice {
+                    input type="checkbox" name="read_only" value="true";
+                    "Read-only access to code: no fix commits, and threads stay unresolved"
+                }
+                button { "Next" }
+            }
+        }
+    }
+
+    fn confirmation(&self, organization: &str, read_only: bool) -> Markup {
+        let (owner, prefix) = match organization {
+            "" => ("your own account", String::new()),
+            name => (name, format!("/organizations/{}", github::segment(name))),
+        };
+        html! {
+            h2 { "Step 2 of 2: register" }
+            p {
+                "The App will belong to " strong { (owner) } ", with " (if read_only { "read-only" } else { "write" })
+                " access to code. " a href={ "/setup?token=" (self.token) } { "Change that" } "."
+            }
+            p { "GitHub will send its events to " code { (self.own_url) "/webhook" } "." }
+            p.muted { "If GitHub cannot reach that address, start the server again with " code { "CMEDIC_PUBLIC_URL" } " set." }
+            form method="post" action={ (self.web_url) (prefix) "/settings/apps/new?state=" (self.token) } {
+                input type="hidden" name="manifest" value=(self.manifest(read_only));
+                button { "Continue on GitHub" }
+            }
+        }
+    }
+
+    fn manifest(&self, read_only: bool) -> Value {
+        let mut manifest: Value = serde_json::from_str(github::MANIFEST).expect("the manifest is JSON");
+        manifest["url"] = json!(self.own_url);
+        manifest["hook_attributes"]["url"] = json!(format!("{}/webhook", self.own_url));
+        manifest["redirect_url"] = json!(format!("{}/setup/done", self.own_url));
+        manifest["callback_urls"] = json!([format!("{}/sign-in/done", self.own_url)]);
+        if read_only {
+            manifest["default_permissions"]["contents"] = json!("read");
+        }
+        manifest
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Offer {
     token: String,
-    organization: String,
+    /// Absent until it has been chosen, and then empty for the person's own account.
+    organization: Option<String>,
     read_only: bool,
 }
 
+/// The choices shape the form that goes to GitHub, so they come first, on a page of their own. Beside that form, one
+/// that was typed and not sent would be lost, and a private App cannot be installed outside the account that owns it.
 async fn offer(State(setup): State<Arc<Setup>>, Query(choice): Query<Offer>) -> Result<Response, Problem> {
     setup.admit(&choice.token)?;
-    let mut manifest: Value = serde_json::from_str(github::MANIFEST).map_err(anyhow::Error::from)?;
-    let webhook_url = format!("{}/webhook", setup.own_url);
-    manifest["url"] = json!(setup.own_url);
-    manifest["hook_attributes"]["url"] = json!(webhook_url);
-    manifest["redirect_url"] = json!(format!("{}/setup/done", setup.own_url));
-    manifest["callback_urls"] = json!([format!("{}/sign-in/done", setup.own_url)]);
-    if choice.read_only {
-        manifest["default_permissions"]["contents"] = json!("read");
-    }
-    let (owner, prefix) = match choice.organization.trim() {
-        "" => ("your own account", String::new()),
-        name => (name, format!("/organizations/{}", github::segment(name))),
+    let step = match &choice.organization {
+        None => setup.choices(),
+        Some(organization) => setup.confirmation(organization.trim(), choice.read_only),
     };
-    let body = html! {
-        h1 { "Register the GitHub App" }
-        section.card.padded {
-            h2 { "1. Choose" }
-            form.stack method="get" action="/setup" {
-                input type="hidden" name="token" value=(choice.token);
-                label { "Organization (empty for your own account)" input name="organization" value=(choice.organization); }
-                label.choice {
-                    input type="checkbox" name="read_only" value="true" checked[choice.read_only];
-                    "Read-only access to code: no fix commits, and threads stay unresolved"
-                }
-                button.quiet { "Use these choices" }
-            }
-        }
-        section.card.padded {
-            h2 { "2. Register" }
-            p { "The App will belong to " strong { (owner) } ", and GitHub will send its events to " code { (webhook_url) } "." }
-            p.muted { "If GitHub cannot reach that address, start the server again with " code { "CMEDIC_PUBLIC_URL" } " set." }
-            form method="post" action={ (setup.web_url) (prefix) "/settings/apps/new?state=" (setup.token) } {
-                input type="hidden" name="manifest" value=(manifest);
-                button { "Continue on GitHub" }
-            }
-        }
-    };
+    let body = html! { h1 { "Register the GitHub App" } section.card.padded { (step) } };
     let policy = http::policy(&setup.web_url);
     Ok(([(header::CONTENT_SECURITY_POLICY, policy)], dashboard::frame("Set up", &html! {}, body)).into_response())
 }
