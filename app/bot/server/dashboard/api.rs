@@ -114,6 +114,9 @@ fn parameters<Query: JsonSchema>() -> Vec<Value> {
     let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<Query>();
     let fields = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let parameter = |(name, schema): (&String, &Value)| json!({ "name": name, "in": "query", "description": schema["description"].as_str().unwrap_or(name), "schema": schema });
+    let parameter = |(name, schema): (&String, &Value)| {
+        let description = schema["description"].as_str().unwrap_or(name);
+        json!({ "name": name, "in": "query", "description": description, "schema": schema })
+    };
     fields.map(parameter).collect()
 }

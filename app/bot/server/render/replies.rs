@@ -104,12 +104,11 @@ impl Obstacle {
 }
 
 fn offer(obstacle: &Obstacle, patch: &str) -> String {
-    let why = obstacle.reason();
-    let patch = Some(block("diff", patch)).filter(|patch| patch.len() < BUDGET);
-    match patch {
-        Some(patch) => format!("Nothing was committed, because {why}. Here is the patch, for `git apply`:\n\n{patch}"),
-        None => format!("Nothing was committed, because {why}. The patch is too long to show; `cmedic fix` makes it."),
-    }
+    let remedy = match block("diff", patch) {
+        patch if patch.len() < BUDGET => format!("Here is the patch, for `git apply`:\n\n{patch}"),
+        _ => "The patch is too long to show; `cmedic check --format diff` prints it.".to_owned(),
+    };
+    format!("Nothing was committed, because {}. {remedy}", obstacle.reason())
 }
 
 /// The headline and the body.
