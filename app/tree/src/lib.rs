@@ -14,6 +14,7 @@ mod node;
 mod objects;
 pub mod path;
 mod repository;
+pub mod spelling;
 mod submodule;
 mod tree;
 

@@ -1,5 +1,6 @@
 //! Trees read from git objects.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::node::{Directory, Entries, File, Node, Source};
 use crate::objects::{Objects, damaged};
-use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree};
+use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree, spelling};
 
 /// A git repository that several threads can read at once. Nothing is ever written to it.
 #[derive(Clone)]
@@ -133,7 +134,18 @@ impl Repository {
 }
 
 fn commit<'git>(git: &'git git2::Repository, rev: &str) -> Result<git2::Commit<'git>> {
-    git.revparse_single(rev)
-        .and_then(|object| object.peel_to_commit())
-        .map_err(|error| Error::UnknownRevision { rev: rev.to_owned(), reason: error.message().to_owned() })
+    git.revparse_single(rev).and_then(|object| object.peel_to_commit()).map_err(|error| {
+        let likely = meant(git, rev).map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
+        Error::UnknownRevision { rev: rev.to_owned(), reason: error.message().to_owned() + &likely }
+    })
+}
+
+/// `rev` with the branch or tag that its name nearly spells, or with the remote that has a branch of that name.
+fn meant(git: &git2::Repository, rev: &str) -> Option<String> {
+    let (name, rest) = rev.split_at(rev.find(['~', '^']).unwrap_or(rev.len()));
+    let references = git.references().ok().filter(|_| git.revparse_single(name).is_err())?.flatten();
+    let known: BTreeSet<String> = references.map(|it| String::from_utf8_lossy(it.shorthand_bytes()).into()).collect();
+    let names = || known.iter().map(String::as_str);
+    let remote = names().find(|other| other.split_once('/').is_some_and(|(_, branch)| branch == name));
+    Some([remote.or_else(|| spelling::nearest(name, names()))?, rest].concat())
 }
