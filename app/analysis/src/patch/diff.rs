@@ -16,10 +16,16 @@ pub(crate) fn unified(path: &str, old: &[u8], new: &[u8]) -> Result<String, Erro
         let path = Some(Path::new(path));
         Patch::from_buffers(old, path, new, path, Some(options))?.to_buf()
     };
-    Ok(match render(DiffOptions::new().force_text(true))?.to_str() {
+    let patch: String = match render(DiffOptions::new().force_text(true))?.to_str() {
         Ok(text) => text.to_owned(),
         Err(_) => render(DiffOptions::new().force_binary(true).show_binary(true).id_abbrev(40))?.to_str_lossy().into(),
-    })
+    };
+    // The second line claims a mode for the file, and `git apply` warns if it has another.
+    let mut lines: Vec<&str> = patch.splitn(3, '\n').collect();
+    if let Some(index) = lines.get_mut(1) {
+        *index = index.trim_end_matches(" 100644");
+    }
+    Ok(lines.join("\n"))
 }
 
 /// A run of changed lines, counted from 0, in the old and the new version.

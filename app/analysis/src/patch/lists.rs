@@ -30,7 +30,14 @@ pub(crate) fn apply(text: &[u8], changes: impl IntoIterator<Item = Change>) -> O
         for (range, replacement) in splices {
             let replacement = replacement.replace("\r\n", "\n").replace('\n', source.line_ending(range.start));
             text.get(range.clone())?;
+            // Text that was copied from the file has this in the place of each byte that is not UTF-8.
+            if replacement.contains(char::REPLACEMENT_CHARACTER) && !text.is_utf8() {
+                return None;
+            }
             text.splice(range.clone(), replacement.bytes());
+            // A word that went with its command is gone already, and its offset would be another's.
+            pending
+                .retain(|later| !(matches!(later, Change::RemoveWord { .. }) && range.contains(&later.bytes().start)));
             for later in pending.iter_mut().filter(|later| later.bytes().start >= range.end) {
                 later.move_to(later.bytes().start + replacement.len() - range.len());
             }
@@ -41,7 +48,8 @@ pub(crate) fn apply(text: &[u8], changes: impl IntoIterator<Item = Change>) -> O
 }
 
 fn splices(source: &Source, change: Change) -> Option<Vec<Splice>> {
-    let call = source.call_at(change.bytes().start);
+    // Finding the command parses the file, which a patch of thousands of splices cannot do for each.
+    let call = if matches!(change, Change::Splice { .. }) { None } else { source.call_at(change.bytes().start) };
     Some(match change {
         Change::Splice { start, end, text } => vec![(start as usize..end as usize, text)],
         Change::RemoveWord { start } => {
@@ -290,6 +298,12 @@ mod tests {
             |text| vec![Change::RemoveCall { start: text.find("set").unwrap() as u32 }],
             "a()\nc()\n",
         );
+    }
+
+    #[test]
+    fn a_word_that_goes_with_its_command_takes_no_other_along() {
+        let changes = |_: &str| vec![Change::RemoveCall { start: 0 }, Change::RemoveWord { start: 6 }];
+        check("set(A One)\nset(B Two)\n", changes, "set(B Two)\n");
     }
 
     #[test]

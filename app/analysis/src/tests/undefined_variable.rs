@@ -457,3 +457,16 @@ fn a_list_that_follows_the_call_it_is_for_is_as_severe_as_the_links_that_it_cost
             +  )
     "#]]).text(TOOL), text);
 }
+
+#[test]
+fn a_definition_that_is_not_utf8_is_never_moved_in_another_encoding() {
+    let fix = |comment: &[u8]| {
+        let project = plain("");
+        let script =
+            b"add_library(parser a.c)\ntarget_compile_definitions(parser PRIVATE ${GREETING})\nset(GREETING # ";
+        let text = [project.text("CMakeLists.txt").as_bytes(), script, comment, b"\n  HELLO)\n"].concat();
+        project.put("CMakeLists.txt", text).analyze(None, &["undefined-variable"]).findings.remove(0).fix
+    };
+    assert_eq!(fix("caf\u{e9}".as_bytes()).unwrap().title, "move the definition up");
+    assert_eq!(fix(b"caf\xE9"), None);
+}

@@ -1,4 +1,5 @@
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use expect_test::expect;
@@ -97,11 +98,12 @@ fn git_applies_a_patch_and_every_other_byte_stays() {
         project.write_to(directory.path());
         let patch = combine(&project.0, &report.findings[0].fix).unwrap().patch;
         fs::write(directory.path().join("patch"), &patch).unwrap();
-        assert!(
-            Command::new("git").args(["apply", "patch"]).current_dir(&directory).status().unwrap().success(),
-            "{patch}"
-        );
-        assert_eq!(fs::read(directory.path().join("sü b/CMakeLists.txt")).unwrap(), text("parser"));
+        let script = directory.path().join("sü b/CMakeLists.txt");
+        fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+        let applied = Command::new("git").args(["apply", "patch"]).current_dir(&directory).output().unwrap();
+        assert!(applied.status.success() && applied.stderr.is_empty(), "{applied:?}\n{patch}");
+        assert_eq!(fs::metadata(&script).unwrap().permissions().mode() & 0o100, 0o100);
+        assert_eq!(fs::read(script).unwrap(), text("parser"));
     }
 }
 
