@@ -153,8 +153,9 @@ impl ConfigFile {
             (Some(directory), _) => check(directory)?.map_err(Error::Request),
             (None, Some(directory)) => check(directory.get_ref())?.map_err(|message| self.mistake(directory, message)),
             (None, None) => check(&defaults::source_dir(tree)?)?.map_err(|_| {
- Error::Request(format!("there is no CMakeLists.txt at the top or in llvm/; name its directory with `source_dir` in {} or with `--source-dir`", super::PATH))
-}),
+                let advice = format!("name its directory with `source_dir` in {} or with `--source-dir`", super::PATH);
+                Error::Request(format!("there is no CMakeLists.txt at the top or in llvm/; {advice}"))
+            }),
         }
     }
 }

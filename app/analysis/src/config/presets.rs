@@ -10,6 +10,8 @@ use crate::spelling;
 
 /// Macros can refer to each other, so the work of expanding one value is bounded.
 const MAX_MACROS: usize = 1000;
+/// Any other `$` is text, as in `$ORIGIN`.
+const NAMESPACES: [&str; 4] = ["${", "$env{", "$penv{", "$vendor{"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -132,7 +134,9 @@ fn expand(value: &str, source_dir: &str, lineage: &[&Preset]) -> Result<String, 
     let (mut expanded, mut pending) = (String::new(), vec![value]);
     for _ in 0..MAX_MACROS {
         let Some(text) = pending.pop() else { return Ok(expanded) };
-        let (before, rest) = text.split_at(text.find('$').unwrap_or(text.len()));
+        let starts_macro = |&at: &usize| NAMESPACES.iter().any(|namespace| text[at..].starts_with(namespace));
+        let start = text.match_indices('$').map(|(at, _)| at).find(starts_macro);
+        let (before, rest) = text.split_at(start.unwrap_or(text.len()));
         expanded.push_str(before);
         let Some(((namespace, name), after)) =
             rest.split_once('}').and_then(|(m, after)| Some((m.split_once('{')?, after)))

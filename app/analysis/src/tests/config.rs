@@ -90,14 +90,14 @@ fn a_preset_gives_its_cache_variables() {
         --- cmake/base.json
         {"version": 6, "configurePresets": [
           {"name": "first", "cacheVariables": {"WHO": "first", "GONE": "x"}, "toolchainFile": "${sourceDir}/t.cmake"},
-          {"name": "second", "cacheVariables": {"WHO": "second"}}]}
+          {"name": "second", "cacheVariables": {"WHO": "second", "RPATH": "$ORIGIN:${sourceDir}"}}]}
     "#;
     let project = with_toml(&plain("").with(presets), "[configurations.ci]\npreset = \"ci\"");
     configurations(
         &project,
         &Overrides { configurations: vec!["ci".into()], ..Overrides::default() },
         expect![[r#"
-        ci: Linux "" CMAKE_TOOLCHAIN_FILE=/checkout/tree/t.cmake KIND=ci- TYPED=TRUE WHO=first
+        ci: Linux "" CMAKE_TOOLCHAIN_FILE=/checkout/tree/t.cmake KIND=ci- RPATH=$ORIGIN:/checkout/tree TYPED=TRUE WHO=first
     "#]],
     );
 }
