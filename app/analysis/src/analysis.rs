@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::finding::{Finding, Fix, Severity};
 use crate::landing::Landing;
 use crate::report::{Fixes, Report, Request, Stage, Timing};
-use crate::rules::{self, Family, Rule};
+use crate::rules::{self, Rule};
 use crate::survey::Survey;
 use crate::{allow, compare, coverage, verify};
 
@@ -33,7 +33,7 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
     let mut clock = Clock { request, timings: Vec::new(), running: None };
     clock.start(Stage::Merge);
     let mut analysis = Analysis::new(analyzer, request)?;
-    let needs_models = analysis.rules.iter().any(|rule| rule.family != Family::Files);
+    let needs_models = rules::need_models(&analysis.rules);
 
     let running = analysis.running();
     if let Some(before) = &mut analysis.before {
@@ -171,8 +171,7 @@ impl<'a> Analysis<'a> {
     fn upstream(&self, tree: &Tree) -> Result<Option<Survey>, Error> {
         let survey = |configurations| Survey::new(self.analyzer, tree, &self.policy, configurations);
         if let Ok(mut upstream) = self.file.configurations(tree, &self.request.overrides).map(survey)
-            && (self.rules.iter().all(|rule| rule.family == Family::Files)
-                || upstream.outcomes()?.iter().any(|outcome| outcome.sound))
+            && (!rules::need_models(&self.rules) || upstream.outcomes()?.iter().any(|outcome| outcome.sound))
         {
             return Ok(Some(upstream));
         }

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::guards;
 use crate::needs::Needs;
 use crate::report::{Gap, State, Unreached};
-use crate::rules::{Family, Rule};
+use crate::rules::{Family, Rule, need_models};
 use crate::source::{is_cmake_file, is_cxx_source};
 use crate::survey::Survey;
 use crate::words::{count, quoted_list};
@@ -22,7 +22,7 @@ pub(crate) fn gaps(rules: &[&Rule], after: &mut Survey, before: Option<&mut Surv
         let identity = |gap: &Gap| (gap.message.clone(), gap.location.as_ref().map(|place| place.path.clone()));
         let old: FxHashSet<_> = own_gaps(rules, before)?.iter().map(identity).collect();
         gaps.iter_mut().for_each(|gap| gap.in_base = old.contains(&identity(gap)));
-        if before.configurations != after.configurations && needs_models(rules) {
+        if before.configurations != after.configurations && need_models(rules) {
             gaps.extend(lost(before, after)?);
         }
     }
@@ -30,13 +30,9 @@ pub(crate) fn gaps(rules: &[&Rule], after: &mut Survey, before: Option<&mut Surv
     Ok(gaps)
 }
 
-fn needs_models(rules: &[&Rule]) -> bool {
-    rules.iter().any(|rule| rule.family != Family::Files)
-}
-
 fn own_gaps(rules: &[&Rule], survey: &mut Survey) -> Result<Vec<Gap>, Error> {
     let mut found = Vec::new();
-    if needs_models(rules) {
+    if need_models(rules) {
         found.extend(survey.outcomes()?.iter().flat_map(|outcome| outcome.gaps.clone()));
     }
     for rule in rules {

@@ -69,9 +69,9 @@ impl Snapshot {
     }
 
     /// Runs `check` on every sound build at once, and joins the results in order.
-    pub fn each_sound_build<T: Send>(
-        &self,
-        check: impl Fn(&Build) -> Result<Vec<T>, Error> + Sync,
+    pub fn each_sound_build<'a, T: Send>(
+        &'a self,
+        check: impl Fn(&'a Build) -> Result<Vec<T>, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let results = self.builds.par_iter().filter(|build| build.is_sound()).map(|build| check(build));
         Ok(results.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())

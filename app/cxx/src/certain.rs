@@ -40,7 +40,10 @@ impl Linker<'_> {
                 if used.form == Form::Plain && table.class_of(first).is_none() {
                     candidates = self.resolver.visible(table.named(used.name).free).collect();
                 }
-                self.call(candidates, arguments, used.form != Form::Qualified);
+                let called = self.call(candidates, arguments, used.form != Form::Qualified);
+                if let Some(instance) = called.and_then(|member| self.instance(member, found.heir)) {
+                    self.add_certain(instance);
+                }
             }
             Kind::Variable => {
                 let entity = table.entity(first);
@@ -146,8 +149,8 @@ impl Linker<'_> {
         }
     }
 
-    /// Adds an edge if it makes no difference which of the overloads is meant.
-    fn call(&mut self, mut candidates: Ids, arguments: u8, dispatched: bool) {
+    /// Adds an edge if it makes no difference which of the overloads is meant, and says where it leads.
+    fn call(&mut self, mut candidates: Ids, arguments: u8, dispatched: bool) -> Option<EntityId> {
         let (table, providers) = (self.program.table, &self.program.providers);
         candidates.retain(|id| {
             let entity = table.entity(*id);
@@ -174,14 +177,15 @@ impl Linker<'_> {
         if candidates.iter().any(|&id| providers.of(id).exists()) {
             candidates.retain(|id| !forwards(*id));
         }
-        let Some(&first) = candidates.first() else { return };
+        let &first = candidates.first()?;
         let (chosen, supply) = (table.entity(first), providers.of(first));
         let is_alike = |&id: &EntityId| {
             let entity = table.entity(id);
             let same_code = entity.signature == chosen.signature && table.scope_path(id) == table.scope_path(first);
             !(dispatched && entity.is(Flags::VIRTUAL)) && providers.of(id) == supply && (supply.exists() || same_code)
         };
-        if candidates.iter().all(is_alike) {
+        let is_certain = candidates.iter().all(is_alike);
+        if is_certain {
             self.add_certain(first);
         }
         let result = |&id: &EntityId| {
@@ -192,6 +196,7 @@ impl Linker<'_> {
         if let Some(class) = result(&first).filter(|&class| candidates.iter().all(|id| result(id) == Some(class))) {
             self.run_destructor(class);
         }
+        is_certain.then_some(first)
     }
 
     /// Whether the last use on the line gives an object of the class, which makes its construction a copy.

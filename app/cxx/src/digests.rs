@@ -103,7 +103,8 @@ impl Digester<'_> {
         let (file, index) = (table.graph.file(id), id as usize);
         let facts = &*file.facts;
         let includes: Vec<u64> = file.includes.iter().map(|inclusion| self.paths[inclusion.file as usize]).collect();
-        let supply = |id: EntityId| self.supply(providers.of(id)) ^ u64::from(providers.is_undeclared(id)) << 1;
+        let is_unmatched = |id: EntityId| providers.is_undeclared(id) || providers.is_undefined(id);
+        let supply = |id: EntityId| self.supply(providers.of(id)) ^ u64::from(is_unmatched(id)) << 1;
         let supplies: Vec<u64> = table.ids(id).map(supply).collect();
         let opaque = generators.opaque.get(&id).map(|&supply| self.supply(supply));
         let outside = (supplies, providers.definers[index], opaque, self.units(&providers.owners[index]));

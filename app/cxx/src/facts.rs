@@ -172,6 +172,7 @@ bitflags::bitflags! {
         /// A variable of pointer or reference type.
         const INDIRECT = 1 << 11;
         /// For a record: every function that its file generates is foreseen. For a macro: it compiles every argument.
+        /// For a function that is no constructor or conversion: see [`Entity::instantiated`].
         const EXPLICIT = 1 << 12;
         /// A name so long that code we cannot see is unlikely to have it too.
         const DISTINCTIVE = 1 << 13;
@@ -266,6 +267,7 @@ pub(crate) struct Entity {
     /// A declared function: its name without the first and last word. A defined one: its first letters.
     /// An expansion: its first argument. A macro: what follows its last underscore. A record: its name in capitals.
     /// A class: the path of the scope that it opens. An operator: its name if it turns out to be no member.
+    /// An explicit instantiation of a class: the template's name.
     /// A generated function: the macro with which a source asks for its definition.
     pub key: Name,
     pub scope: u32,
@@ -286,6 +288,12 @@ pub(crate) struct Entity {
 impl Entity {
     pub fn is(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
+    }
+
+    /// The template, if this stands for all the members of a `template class T<A>;`, which may be `extern`.
+    pub fn instantiated(&self) -> Option<Name> {
+        let is_member = [Name::CONSTRUCTOR, Name::OPERATOR].contains(&self.name);
+        (self.kind == Kind::Function && self.is(Flags::EXPLICIT) && !is_member).then_some(self.key)
     }
 
     pub fn accepts(&self, arguments: u8) -> bool {

@@ -65,7 +65,7 @@ pub(crate) struct Graph {
     starts: Vec<u32>,
 }
 
-fn nature_of(file: &str, is_source: bool) -> Nature {
+pub(crate) fn nature_of(file: &str, is_source: bool) -> Nature {
     match path::extension(file).map(str::to_ascii_lowercase).as_deref() {
         Some("c" | "cc" | "cpp" | "cxx" | "c++" | "m" | "mm") if is_source => Nature::Source,
         _ if is_source => Nature::Unread,

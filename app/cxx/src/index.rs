@@ -18,6 +18,8 @@ pub struct Index {
 pub struct Summary {
     /// The certain ones first, and among them the most direct.
     pub needs: Vec<Need>,
+    /// The certain uses of what is declared and nowhere visibly defined. These have no suppliers.
+    pub undefined: Vec<Need>,
     pub registrations: Vec<Registration>,
     pub generated: Vec<GeneratedInclude>,
     /// Some source is generated, absent or in another language, so the unit may need or supply anything.
@@ -85,7 +87,7 @@ pub struct Place {
 pub struct Symbol {
     pub declared: Place,
     /// Its own name, then those of the scopes around it.
-    names: [u32; 4],
+    pub(crate) names: [u32; 4],
 }
 
 impl Summary {
@@ -97,7 +99,7 @@ impl Summary {
     ) -> Option<()> {
         let mut files: Vec<&mut u32> = Vec::new();
         let mut units: Vec<&mut UnitId> = Vec::new();
-        for need in &mut self.needs {
+        for need in self.needs.iter_mut().chain(&mut self.undefined) {
             files.push(&mut need.used.file);
             files.extend(
                 need.symbol.as_mut().map(|symbol| &mut symbol.declared.file).into_iter().chain(&mut need.defined_in),
@@ -125,7 +127,7 @@ impl Symbol {
     pub(crate) fn of(table: &Table, id: EntityId) -> Symbol {
         let (facts, index) = table.locate(id);
         let entity = &facts.entities[index];
-        let mut names = [entity.name.0, 0, 0, 0];
+        let mut names = [entity.instantiated().unwrap_or(entity.name).0, 0, 0, 0];
         let mut scope = if entity.kind == Kind::Record { 0 } else { entity.scope };
         for name in &mut names[1..] {
             *name = facts.scopes[scope as usize].name.0;
@@ -136,6 +138,11 @@ impl Symbol {
 
     pub(crate) fn undeclared(name: Name, used: Place) -> Symbol {
         Symbol { declared: used, names: [name.0, 0, 0, 0] }
+    }
+
+    /// The same for one qualified name in any tree.
+    pub fn key(&self) -> u128 {
+        bytemuck::cast(self.names)
     }
 
     /// The qualified name, found again among the words of the files that declare and use it.
@@ -160,6 +167,10 @@ impl Symbol {
 impl Index {
     pub fn unit(&self, unit: UnitId) -> &Summary {
         &self.units[unit.0 as usize]
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = &Summary> {
+        self.units.iter()
     }
 
     pub fn path(&self, place: Place) -> &str {

@@ -8,6 +8,7 @@
 
 mod certain;
 mod conditions;
+mod definitions;
 mod digests;
 mod edges;
 mod facts;
@@ -15,6 +16,7 @@ mod generated;
 mod graph;
 mod index;
 mod indexer;
+mod instances;
 mod lookup;
 mod name;
 mod needs;
@@ -31,6 +33,7 @@ mod store;
 mod summarise;
 mod table;
 
+pub use definitions::Definitions;
 pub use index::{GeneratedInclude, Index, Need, Place, Registration, Summary, Symbol};
 pub use indexer::Indexer;
 pub use project::{Definition, Generated, Meaning, Project, Text, Unit, UnitId};

@@ -25,6 +25,8 @@ pub(crate) struct Found {
     pub generated: Option<EntityId>,
     /// A base that we cannot see into might have declared the name first.
     pub doubtful: bool,
+    /// For an inherited member, the class that names the member's own as a base. For any other member, its own.
+    pub heir: EntityId,
 }
 
 /// The scopes around a piece of code, innermost first.
@@ -206,9 +208,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn in_class(&self, class: EntityId, named: Declarations, found: &mut Found) {
-        let mut classes: SmallVec<[EntityId; 8]> = smallvec::smallvec![class];
+        let mut classes: SmallVec<[(EntityId, EntityId); 8]> = smallvec::smallvec![(class, class)];
         for next in 0..MAX_BASES {
-            let Some(&class) = classes.get(next) else { return };
+            let Some(&(class, heir)) = classes.get(next) else { return };
             let entity = self.table.entity(class);
             if entity.kind != Kind::Class {
                 found.generated = found.generated.or(Some(class));
@@ -217,12 +219,12 @@ impl<'a> Resolver<'a> {
             }
             found.entities.extend(self.visible(in_scope(named.members, entity.key)));
             if !found.entities.is_empty() {
-                found.doubtful = false;
+                (found.doubtful, found.heir) = (false, heir);
                 return;
             }
             for base in self.shapes.map_or(&[][..], |shapes| shapes.bases(class)).iter().take(MAX_BASES) {
                 match base.and_then(|base| self.class_behind(base, false)) {
-                    Some(base) => classes.push(base),
+                    Some(base) => classes.push((base, class)),
                     None => found.doubtful = true,
                 }
             }

@@ -75,6 +75,7 @@ pub(crate) struct Search<'a> {
     branches: FxHashMap<(FileId, Slot), bool>,
     examples: FxHashMap<u32, u8>,
     needs: Vec<Need>,
+    undefined: Vec<Need>,
 }
 
 impl<'a> Search<'a> {
@@ -95,10 +96,12 @@ impl<'a> Search<'a> {
             branches: FxHashMap::default(),
             examples: FxHashMap::default(),
             needs: Vec::new(),
+            undefined: Vec::new(),
         }
     }
 
-    pub fn needs(&mut self, view: &View, unit: UnitId) -> Vec<Need> {
+    /// Also gives [`Summary::undefined`](crate::Summary::undefined).
+    pub fn needs(&mut self, view: &View, unit: UnitId) -> (Vec<Need>, Vec<Need>) {
         let graph = self.program.table.graph;
         let sources = || graph.sources[unit.0 as usize].iter().copied();
         self.unit = unit;
@@ -109,7 +112,7 @@ impl<'a> Search<'a> {
         self.certain(view);
         self.visible.fill_all(graph, sources());
         self.possible(view);
-        std::mem::take(&mut self.needs)
+        (std::mem::take(&mut self.needs), std::mem::take(&mut self.undefined))
     }
 
     /// The entities whose code the unit compiles for sure or possibly: its own, and its headers' initialisers.
@@ -203,6 +206,15 @@ impl<'a> Search<'a> {
             let supply = program.providers.of(node.id());
             if supply.certain {
                 self.record(supply, Some(node.id()), used, true);
+            } else if program.providers.is_undefined(node.id()) {
+                let symbol = Some(Symbol::of(table, node.id()));
+                self.undefined.push(Need {
+                    suppliers: Default::default(),
+                    certain: true,
+                    used,
+                    symbol,
+                    defined_in: None,
+                });
             } else if self.visible.contains(table.file_of(node.id())) {
                 for edge in view.edges(node.id(), &mut self.scratch).certain {
                     self.follow_certain(edge, table.file_of(node.id()), used);

@@ -46,6 +46,7 @@ pub(crate) struct Providers {
     /// For each file, a digest of where its declarations are defined.
     pub definers: Vec<u64>,
     undeclared: FixedBitSet,
+    undefined: FixedBitSet,
 }
 
 fn merge(units: &mut Units, more: &[UnitId]) {
@@ -56,7 +57,7 @@ fn merge(units: &mut Units, more: &[UnitId]) {
     }
 }
 
-/// A scope and a name as one number. C has no scopes.
+/// A scope and a name as one number. C has no scopes, and an instantiation may stand in any around its template.
 fn symbol(table: &Table, shapes: &Shapes, id: EntityId) -> Option<u64> {
     let entity = table.entity(id);
     let mut name = entity.name;
@@ -68,7 +69,7 @@ fn symbol(table: &Table, shapes: &Shapes, id: EntityId) -> Option<u64> {
         }
         None if entity.owner != Slot::NONE => return None,
         None if entity.is(Flags::EXTERN_C) => Name::NONE,
-        None => table.scope_path(id),
+        None => entity.instantiated().unwrap_or_else(|| table.scope_path(id)),
     };
     Some(u64::from(scope.0) << 32 | u64::from(name.0))
 }
@@ -104,6 +105,7 @@ impl Providers {
             pasted: FxHashMap::default(),
             definers: Vec::new(),
             undeclared: FixedBitSet::with_capacity(table.len()),
+            undefined: FixedBitSet::with_capacity(table.len()),
         };
         let expanders = Expanders::new(table);
         let supplied: Vec<Supplied> =
@@ -118,6 +120,7 @@ impl Providers {
         let mut announced = FixedBitSet::with_capacity(table.len());
         for (declarer, file) in graph.ids().zip(supplied) {
             providers.definers.push(file.digest);
+            providers.undefined.extend(file.undefined.into_iter().map(|id| id as usize));
             for id in file.declared {
                 providers.undeclared.remove(id as usize);
                 if could_be_pasted(table.entity(id)) && graph.sees(table.file_of(id), declarer) {
@@ -156,6 +159,11 @@ impl Providers {
     /// Whether it defines a symbol, outside any class, that no file visibly declares.
     pub fn is_undeclared(&self, id: EntityId) -> bool {
         self.undeclared.contains(id as usize)
+    }
+
+    /// Whether it declares a function or variable that no file visibly defines.
+    pub fn is_undefined(&self, id: EntityId) -> bool {
+        self.undefined.contains(id as usize)
     }
 
     pub fn intern(&mut self, units: Units, certain: bool) -> Supply {
@@ -201,8 +209,7 @@ impl Providers {
     /// A declaration that nothing visibly defines is put down to a macro given its stem, or else to whichever units
     /// define the rest of its file.
     fn supply_file(&self, table: &Table, shapes: &Shapes, file: FileId, expanders: &Expanders) -> Supplied {
-        let (mut out, mut definers, mut undefined, mut neighbours) =
-            (Supplied::default(), Vec::new(), Vec::new(), Units::new());
+        let (mut out, mut definers, mut neighbours) = (Supplied::default(), Vec::new(), Units::new());
         let is_header = table.graph.file(file).nature == Nature::Header;
         let expanding = |id: EntityId, word: Name, with_more: bool| {
             let mut units = Units::new();
@@ -228,9 +235,12 @@ impl Providers {
                 definers.push((table.locate(id).1, &*home.path, self.is_symbol(table, definition)));
                 if self.is_symbol(table, definition) {
                     merge(&mut units, &self.owners[table.file_of(definition) as usize]);
+                    let defined = table.entity(definition);
+                    let is_other_instance = entity.instantiated().is_some() && defined.signature != entity.signature;
                     // What is defined for one specialisation says nothing of the template's other uses.
-                    certain &=
-                        table.entity(definition).max_arguments == entity.max_arguments && !entity.is(Flags::TEMPLATE);
+                    certain &= defined.max_arguments == entity.max_arguments
+                        && !entity.is(Flags::TEMPLATE)
+                        && !is_other_instance;
                 } else {
                     certain = false;
                 }
@@ -247,13 +257,13 @@ impl Providers {
                 } else if !by_name.is_empty() {
                     out.supplies.push((id, by_name, false));
                 } else if !entity.is(Flags::TEMPLATE) {
-                    undefined.push(id);
+                    out.undefined.push(id);
                 }
             }
             out.declared.extend(definitions);
         }
         if !neighbours.is_empty() && is_header {
-            out.supplies.extend(undefined.into_iter().map(|id| (id, neighbours.clone(), false)));
+            out.supplies.extend(out.undefined.iter().map(|&id| (id, neighbours.clone(), false)));
         }
         Supplied { digest: digest(definers), ..out }
     }
@@ -266,6 +276,8 @@ struct Supplied {
     supplies: Vec<(EntityId, Units, bool)>,
     /// The definitions that they match.
     declared: Vec<EntityId>,
+    /// Those that match none.
+    undefined: Vec<EntityId>,
     /// The stems of those that a macro defines.
     stems: Vec<(Name, Units)>,
     digest: u64,

@@ -27,7 +27,7 @@ impl<'a> Summariser<'a> {
         let (program, table, graph) = (self.program, self.program.table, self.program.table.graph);
         let sources = &graph.sources[unit.0 as usize];
         let view = View::new(program, unit, &mut self.search.scratch);
-        let needs = self.search.needs(&view, unit);
+        let (needs, undefined) = self.search.needs(&view, unit);
         let Search { own, visible, scratch, .. } = &mut self.search;
         let (registrations, consulted) = startup::registrations(&view, sources, scratch);
         let entities = || sources.iter().flat_map(|&file| table.entities(file)).map(|(_, entity)| entity);
@@ -37,6 +37,7 @@ impl<'a> Summariser<'a> {
             |directory: &&Text| headers.iter().any(|&file| path::is_within(&graph.file(file).path, directory));
         let summary = Summary {
             needs,
+            undefined,
             registrations,
             generated: generated_includes(graph, sources, scratch),
             partly_unread: sources.iter().any(|&file| graph.file(file).nature == Nature::Unread),

@@ -34,7 +34,11 @@ impl Past<'_> {
 
     /// For each changed file of a kind, how many more times the head spells a name than the base did.
     pub fn gains(&self, head: &Snapshot, name: &str, is_of_kind: fn(&str) -> bool) -> Result<Vec<isize>, Error> {
-        let count = |side: &Snapshot, file: &str| side.source(file).map(|it| it.mentions(name).count() as isize);
+        let count = |side: &Snapshot, file: &str| match side.source(file) {
+            // A file of that size is data, and nobody's source.
+            Err(Error::Tree(cmedic_tree::Error::FileTooLarge { .. })) => Ok(0),
+            source => source.map(|source| source.mentions(name).count() as isize),
+        };
         let files = self.changed.iter().filter(|file| is_of_kind(file));
         files.map(|file| Ok(count(head, file)? - count(self.files(), file)?)).collect()
     }

@@ -56,8 +56,7 @@ impl Needs {
             });
             let builds = joined.collect::<Result<_, Error>>()?;
             let mut registries = FxHashMap::default();
-            for registration in (0..project.units.len() as u32).flat_map(|unit| &index.unit(UnitId(unit)).registrations)
-            {
+            for registration in index.units().flat_map(|summary| &summary.registrations) {
                 registration
                     .keepers
                     .iter()
@@ -149,6 +148,11 @@ impl Needs {
     /// What a need is for, ready to stand in a sentence.
     pub fn symbol(&self, snapshot: &Snapshot, need: &Need) -> Result<String, Error> {
         Ok(self.quote(snapshot, need.symbol.as_ref(), need.used)?.unwrap_or_else(|| "generated code".to_owned()))
+    }
+
+    /// The same without its scopes, as it is spelt wherever it is defined or used.
+    pub fn own_name(&self, snapshot: &Snapshot, need: &Need) -> Result<String, Error> {
+        Ok(self.symbol(snapshot, need)?.trim_matches('`').rsplit([':', '~']).next().unwrap_or_default().to_owned())
     }
 
     fn quote(&self, snapshot: &Snapshot, symbol: Option<&Symbol>, used: Place) -> Result<Option<String>, Error> {

@@ -105,6 +105,10 @@ impl Rule {
     }
 }
 
+pub(crate) fn need_models(rules: &[&Rule]) -> bool {
+    rules.iter().any(|rule| rule.family != Family::Files)
+}
+
 /// The fix of a rule whose check fills [`Effect::proposals`].
 pub fn prepared(_: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
     Ok(cause.lead.proposals.clone())

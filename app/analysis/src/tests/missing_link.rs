@@ -201,3 +201,75 @@ fn a_generated_table_needs_the_library_that_selects_it() {
     "#]],
     );
 }
+
+/// `app` calls `extra`, whose source also defines something else.
+fn calling_extra() -> Fixture {
+    layers(&format!("{LINKS}\ntarget_link_libraries(app PRIVATE extra)"))
+        .edit("app.cpp", "middle()", "middle() + extra()")
+        .edit("extra.cpp", "int extra()", "int other() { return 0; }\nint extra()")
+}
+
+#[test]
+fn a_definition_that_is_deleted_is_missed_where_it_is_used() {
+    let base = calling_extra();
+    let deleted = base.edit("extra.cpp", "int extra() { return 0; }", "");
+    deleted.check_change(
+        &base,
+        &[],
+        expect![[r#"
+        error[missing-link] app.cpp:2 (static, shared)
+          `app` uses `extra`, which nothing defines any more: it will fail to link in static and shared
+          layers.h:2: it is still declared here
+    "#]],
+    );
+    mends(&deleted, &base, "static");
+    deleted.check(RULE, expect![""]);
+    base.check_change(&deleted, RULE, expect![""]);
+    let allowed = deleted.edit("app.cpp", "int main", "// cmedic: allow(missing-link) supplied later\nint main");
+    allowed.check_change(&base, RULE, expect![""]);
+}
+
+#[test]
+fn a_source_that_leaves_the_build_is_one_finding() {
+    let base = calling_extra().edit("layers.h", "int base();", "int base();\nint other();");
+    let base = base.edit("app.cpp", "extra()", "extra() + other()").with("--- empty.cpp");
+    let dropped = base.edit("CMakeLists.txt", "extra.cpp", "empty.cpp");
+    dropped.check_change(
+        &base,
+        RULE,
+        expect![[r#"
+        error[missing-link] app.cpp:2 (static, shared)
+          `app` uses `other`, which nothing defines any more: it will fail to link in static and shared
+          layers.h:2: it is still declared here
+    "#]],
+    );
+    mends(&dropped, &base, "shared");
+}
+
+#[test]
+fn a_definition_that_may_come_from_elsewhere_is_not_missed() {
+    let base = calling_extra();
+    let deleted = base.edit("extra.cpp", "int extra() { return 0; }", "");
+    let pasted = "#define MAKE(a, b) int a##b() { return 0; }\nMAKE(ex, tra)\nint other";
+    let heads = [
+        deleted.edit("extra.cpp", "int other", pasted),
+        deleted.edit("extra.cpp", "int other", "#include \"generated.inc\"\nint other"),
+        deleted.edit("layers.h", "int extra();", "inline int extra() { return 0; }"),
+        deleted.edit("CMakeLists.txt", "PRIVATE extra", "PRIVATE extra system"),
+        deleted.with("--- extra.s\n.globl extra"),
+        deleted.edit("app.cpp", " + extra()", ""),
+    ];
+    for head in heads {
+        head.check_change(&base, RULE, expect![""]);
+    }
+}
+
+#[test]
+fn a_file_that_is_too_large_to_read_does_not_stop_the_search_for_a_definition() {
+    let (base, directory) = (calling_extra(), tempfile::tempdir().unwrap());
+    base.edit("extra.cpp", "int extra() { return 0; }", "").write_to(directory.path());
+    let weights = std::fs::File::create(directory.path().join("weights.bin")).unwrap();
+    weights.set_len(cmedic_tree::MAX_FILE_BYTES + 1).unwrap();
+    let head = Fixture(cmedic_tree::Tree::folder(directory.path()).unwrap());
+    assert_eq!(head.analyze(Some(&base), RULE).findings[0].target, "app");
+}

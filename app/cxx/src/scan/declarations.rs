@@ -224,6 +224,13 @@ impl Parser<'_> {
                 self.begin(Kind::Function, self.first_argument(open).unwrap_or(template).companions(), index);
             entity.flags |= flags;
             entity.signature = template.0 as u8;
+            if stream.kind(index + 1) == Tok::Class && stream.skip(open) == end {
+                entity.flags |= Flags::EXPLICIT;
+                entity.key = template;
+                let names =
+                    (open..end).filter(|&at| stream.kind(at) == Tok::Word && stream.kind(at + 1) != Tok::Colons);
+                entity.signature = (names.fold(template, |all, at| all.nest(stream.get(at).name)).0 >> 24) as u8;
+            }
             self.walk(index..end);
             self.writer.finish(entity);
         }

@@ -263,6 +263,38 @@ fn templates_that_are_compiled_elsewhere() {
 }
 
 #[test]
+fn members_that_are_inherited_from_an_explicit_instantiation() {
+    let body = "template <class T> void n::Tree<T>::grow() {}";
+    let header = |declaration: &str| {
+        format!(
+            "namespace n {{ struct Node {{}}; struct Leaf {{}}; template <class T> struct Traits;
+               template <class T> struct Tree {{ void grow(); int size() {{ return 0; }} virtual void fall(); }};
+               {declaration}
+               struct Oak : Tree<Node> {{}}; struct Sapling : Oak {{}}; struct Elm : Tree<Leaf> {{}}; }}"
+        )
+    };
+    let library = format!("{body} template <class T> void n::Tree<T>::fall() {{}} template struct n::Tree<n::Node>;");
+    check(
+        &header("extern template struct Tree<Node>;"),
+        &library,
+        &[
+            ("void f(n::Oak &oak) { oak.grow(); }", Certainly),
+            ("void f(n::Sapling *young) { young->grow(); }", Certainly),
+            ("struct Old : n::Oak { void f(); }; void Old::f() { grow(); }", Certainly),
+            ("int f(n::Oak &oak) { return oak.size(); }", Possibly),
+            ("void f(n::Oak &oak) { oak.fall(); }", Possibly),
+            ("void f(n::Elm &elm) { elm.grow(); }", Possibly),
+        ],
+    );
+    let nested = |argument: &str| format!("template struct n::Tree<n::Traits<n::{argument}>>;");
+    let both = header(&format!("extern {} struct Ash : Tree<Traits<Leaf>> {{}};", nested("Leaf")));
+    check(&both, &format!("{body} {}", nested("Leaf")), &[("void f(n::Ash &ash) { ash.grow(); }", Certainly)]);
+    check(&both, &format!("{body} {}", nested("Node")), &[("void f(n::Ash &ash) { ash.grow(); }", Possibly)]);
+    let inline = header("extern template struct Tree<Node>; template <class T> inline void Tree<T>::grow() {}");
+    check(&inline, "template struct n::Tree<n::Node>;", &[("void f(n::Oak &oak) { oak.grow(); }", Possibly)]);
+}
+
+#[test]
 fn rows_of_a_table() {
     let user = |define: &str| format!("void f(const char *wanted) {{\n{define}\n#include \"table.def\"\n}}");
     check_with_table(

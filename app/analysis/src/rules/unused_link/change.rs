@@ -58,12 +58,11 @@ fn lost_a_definition(past: &mut Past, head: &Snapshot, effect: &Effect) -> Resul
     for need in needs.linking(build).needs_of(target, library).filter(|need| need.certain) {
         let Some(symbol) = &need.symbol else { continue };
         let stays = |place| is_old(head, &base, &needs.locate(&base, place)?);
-        let spelt = needs.symbol(&base, need)?;
-        let name = spelt.trim_matches('`').rsplit([':', '~']).next().unwrap_or_default();
+        let name = needs.own_name(&base, need)?;
         // A definition that moves, to a header or to another library, is spelt as often as before.
         if stays(need.used)?
             && stays(symbol.declared)?
-            && past.gains(head, name, needs::reads)?.iter().sum::<isize>() < 0
+            && past.gains(head, &name, needs::reads)?.iter().sum::<isize>() < 0
         {
             return Ok(true);
         }

@@ -1,18 +1,21 @@
 //! The rule `missing-link`.
 
+mod deleted;
+mod lacks;
+
 use std::collections::BTreeMap;
 
-use cmedic_cmake::model::{TargetId, TargetKind, Text};
-use cmedic_cxx::Need;
-use rustc_hash::{FxHashMap, FxHashSet};
+use cmedic_cmake::model::{Target, TargetId, TargetKind};
+use rustc_hash::FxHashMap;
 
+use self::lacks::{Lack, Search};
 use super::Rule;
 use crate::causes::Cause;
 use crate::effect::{Effect, LinkAction, LinkChange, Proposal};
 use crate::error::Error;
 use crate::finding::Severity;
-use crate::links::{self, Binaries, Draft, TargetSet};
-use crate::needs::{self, Linking, Needs};
+use crate::links::{self, Binaries, Draft};
+use crate::needs::{self, Needs};
 use crate::snapshot::{Build, Snapshot};
 use crate::words;
 
@@ -34,114 +37,17 @@ TableGen writes. Only uses with one possible meaning count, and only in code tha
 
 The patch adds the library to the list where the tree links such libraries. If that would close a cycle there is no
 patch: move the code that needs the library, or the code that it needs.
+
+A change is also told when it deletes the only definition of a function or variable, or stops compiling its source, while
+code that is linked still uses it. That finding is at the use, and has no patch.
 "#,
     reads: needs::reads,
     check,
+    confirm: deleted::confirm,
     describe,
     fix,
     ..Rule::DEFAULT
 };
-
-/// A target's certain need that its link line does not meet.
-struct Lack<'a> {
-    need: &'a Need,
-    /// The binary whose link fails. None does where undefined symbols are allowed and turn up in time.
-    fails: Option<TargetId>,
-}
-
-struct Search<'a> {
-    build: &'a Build,
-    linking: &'a Linking,
-    binaries: &'a Binaries,
-}
-
-impl<'a> Search<'a> {
-    /// By target and library.
-    fn lacks(&self) -> BTreeMap<(TargetId, TargetId), Lack<'a>> {
-        let (model, linking) = (&self.build.model, self.linking);
-        let mut lacks = BTreeMap::new();
-        for target in model.target_ids().filter(|&id| model[id].kind != TargetKind::ObjectLibrary) {
-            let unmet = |need: &&Need| need.certain && !linking.has(target, linking.link_line(target), &need.suppliers);
-            let mut seen = TargetSet::default();
-            for need in linking.needs(target).filter(unmet) {
-                let Some(library) = linking.library_for(self.build, &need.suppliers).filter(|&id| seen.insert(id))
-                else {
-                    continue;
-                };
-                let fails = match model[target].kind {
-                    TargetKind::Executable => Some(target),
-                    TargetKind::StaticLibrary => match self.failing_binary(target, need) {
-                        None => continue,
-                        binary => binary,
-                    },
-                    _ if needs::forbids_undefined(self.build, target) => Some(target),
-                    TargetKind::ModuleLibrary if self.has_host_with(target, need) => continue,
-                    TargetKind::ModuleLibrary => Some(target),
-                    _ => self.failing_executable(target, need),
-                };
-                lacks.insert((target, library), Lack { need, fails });
-            }
-        }
-        lacks
-    }
-
-    fn is_in_process(&self, executable: TargetId, need: &Need) -> bool {
-        let mut process = [executable].into_iter().chain(self.binaries.loaded(executable));
-        process.any(|binary| self.linking.has(binary, self.linking.link_line(binary), &need.suppliers))
-    }
-
-    fn has_host_with(&self, module: TargetId, need: &Need) -> bool {
-        let hosts = self.binaries.hosts(self.build, module);
-        hosts.into_iter().chain([module]).any(|host| self.is_in_process(host, need))
-    }
-
-    fn failing_executable(&self, library: TargetId, need: &Need) -> Option<TargetId> {
-        let model = &self.build.model;
-        let mut users = model.target_ids().filter(|&id| model[id].kind == TargetKind::Executable);
-        users.find(|&id| self.linking.link_line(id).contains(library) && !self.is_in_process(id, need))
-    }
-
-    /// A binary that surely takes the object with the need out of the archive, and has nothing to meet it with.
-    fn failing_binary(&self, archive: TargetId, need: &Need) -> Option<TargetId> {
-        let (model, linking) = (&self.build.model, self.linking);
-        model.target_ids().find(|&id| {
-            self.binaries.holds(id, archive)
-                && (model[id].kind == TargetKind::Executable || needs::forbids_undefined(self.build, id))
-                && !linking.has(id, linking.link_line(id), &need.suppliers)
-                && (self.binaries.whole(id).contains(archive) || self.pulls_in(id, archive, need))
-        })
-    }
-
-    /// Follows certain needs from a binary's own code through the objects that they take out of its archives.
-    fn pulls_in(&self, binary: TargetId, archive: TargetId, need: &Need) -> bool {
-        let linking = self.linking;
-        let mut pending: Vec<&Need> = linking.needs(binary).filter(|need| need.certain).collect();
-        let mut taken = FxHashSet::default();
-        while let Some(next) = pending.pop() {
-            let Some(object) = next.defined_in.filter(|&object| taken.insert(object)) else { continue };
-            for holder in linking.holders(&next.suppliers).filter(|&holder| self.binaries.holds(binary, holder)) {
-                if holder == archive && object == need.used.file {
-                    return true;
-                }
-                pending.extend(linking.needs(holder).filter(|further| further.certain && further.used.file == object));
-            }
-        }
-        false
-    }
-
-    /// The lowest library on the target's link line that lacks the same one and would pass it on. A link there serves both.
-    fn root(&self, lacks: &BTreeMap<(TargetId, TargetId), Lack>, target: TargetId, library: TargetId) -> TargetId {
-        let (model, graph) = (&self.build.model, self.build.graph());
-        let passes_on = |id: TargetId| {
-            let mut own = graph.links(id).iter().filter(|&&other| !model[other].imported).peekable();
-            model[id].kind == TargetKind::StaticLibrary
-                || (own.peek().is_some() && own.all(|other| graph.interface(id).contains(other)))
-        };
-        let lower =
-            self.linking.link_line(target).iter().filter(|&id| lacks.contains_key(&(id, library)) && passes_on(id));
-        lower.min_by_key(|&id| self.linking.link_line(id).iter().count()).unwrap_or(target)
-    }
-}
 
 fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let needs = Needs::of(snapshot)?;
@@ -157,11 +63,11 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
                 rank: u32::from(root != target),
                 ..effect(snapshot, &needs, build, target, library, lack)?
             };
-            effects.push((effect, lack.fails.map(|binary| (model[binary].name.clone(), model[binary].kind))));
+            effects.push((effect, lack.fails.map(|binary| &model[binary])));
         }
         Ok(effects)
     })?;
-    let mut effects = with_outcomes(lacks);
+    let mut effects = with_outcomes(&lacks);
     // A target that needs a link of its own in one build is not put down to another target in the rest.
     let own = effects.iter().filter(|effect| effect.rank == 0);
     let own: FxHashMap<_, _> =
@@ -171,37 +77,39 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
             effect.cause.clone_from(cause);
         }
     }
+    effects.extend(deleted::candidates(snapshot, &needs));
     Ok(effects)
 }
 
 /// Ends each message with what fails for want of that link, in all the configurations where something does.
-fn with_outcomes(lacks: Vec<(Effect, Option<(Text, TargetKind)>)>) -> Vec<Effect> {
-    let key = |effect: &Effect| (effect.target.clone(), effect.subject.clone());
-    let mut failures: FxHashMap<_, BTreeMap<(Text, &str), Vec<String>>> = FxHashMap::default();
-    for (effect, (binary, kind)) in lacks.iter().filter_map(|(effect, fails)| Some((effect, fails.clone()?))) {
-        let step = if kind == TargetKind::ModuleLibrary { "link or load" } else { "link" };
-        failures
-            .entry(key(effect))
-            .or_default()
-            .entry((binary, step))
-            .or_default()
-            .extend(effect.configurations.clone());
+fn with_outcomes(lacks: &[(Effect, Option<&Target>)]) -> Vec<Effect> {
+    let mut failures: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (effect, binary) in lacks.iter().filter_map(|(effect, fails)| Some((effect, (*fails)?))) {
+        let names = effect.configurations.iter().map(|name| (name, binary));
+        failures.entry((&effect.target, &effect.subject)).or_default().extend(names);
     }
-    let complete = |(effect, _): (Effect, _)| {
-        let outcome = match failures.get(&key(&effect)) {
-            Some(all) => {
-                let clauses = all.iter().map(|((binary, step), names)| {
-                    let who =
-                        if all.len() == 1 && **binary == effect.target { "it".into() } else { format!("`{binary}`") };
-                    format!("{who} will fail to {step} in {}", words::list(names))
-                });
-                Vec::from_iter(clauses).join(", and ")
-            }
+    let complete = |(effect, _): &(Effect, _)| {
+        let outcome = match failures.get(&(&effect.target, &effect.subject)) {
+            Some(all) => outcome(&effect.target, all.iter().copied()),
             None => "only the programs that load it make up for that, which Windows and macOS do not allow".to_owned(),
         };
-        Effect { message: format!("{}: {outcome}", effect.message), ..effect }
+        Effect { message: format!("{}: {outcome}", effect.message), ..effect.clone() }
     };
-    lacks.into_iter().map(complete).collect()
+    lacks.iter().map(complete).collect()
+}
+
+/// Says which binary fails in which configurations, in a sentence about `target`.
+fn outcome<'a>(target: &str, failures: impl Iterator<Item = (&'a String, &'a Target)>) -> String {
+    let mut all: BTreeMap<(&str, &str), Vec<String>> = BTreeMap::new();
+    for (configuration, binary) in failures {
+        let step = if binary.kind == TargetKind::ModuleLibrary { "link or load" } else { "link" };
+        all.entry((&binary.name, step)).or_default().push(configuration.clone());
+    }
+    let clauses = all.iter().map(|(&(binary, step), names)| {
+        let who = if all.len() == 1 && binary == target { "it".into() } else { format!("`{binary}`") };
+        format!("{who} will fail to {step} in {}", words::list(names))
+    });
+    Vec::from_iter(clauses).join(", and ")
 }
 
 fn effect(
@@ -228,7 +136,7 @@ fn effect(
 }
 
 fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
-    let Some((build, target)) = snapshot.target_of(effect) else { return Ok(()) };
+    let Some((build, target)) = snapshot.target_of(effect).filter(|_| !effect.is_tentative) else { return Ok(()) };
     let declared = snapshot.locate(&build.model, build.declaration(target).span)?;
     if declared != effect.location {
         effect.related.retain(|(place, _)| *place != effect.location);
@@ -267,6 +175,9 @@ fn describe(snapshot: &Snapshot, effect: &mut Effect) -> Result<(), Error> {
 }
 
 fn fix(draft: &Draft, cause: &Cause) -> Result<Vec<Proposal>, Error> {
+    if cause.lead.is_tentative {
+        return Ok(Vec::new());
+    }
     let snapshot = draft.snapshot;
     let root = cause.effects.iter().min_by_key(|effect| effect.rank).unwrap_or(&cause.lead);
     let (target, library) = (&*root.target, &*root.subject);
