@@ -3,21 +3,17 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use cmedic_tree::{Bytes, Kind, Tree, path};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use cmedic_tree::{Kind, Tree, path};
 
 const SCRIPT: &str = "CMakeLists.txt";
-/// Reading ahead gives up past this many entries under one directory, or bytes that wait to be used.
+/// Reading ahead gives up past this many entries under one directory, or bytes of scripts.
 const ENTRIES: usize = 1_000_000;
 const BYTES: usize = 16 << 20;
-
-type Scripts = Mutex<FxHashMap<String, Bytes>>;
 
 #[derive(Default)]
 pub struct Ahead {
     /// Dropping it stops the readers.
-    scripts: Arc<Scripts>,
+    wanted: Arc<()>,
     roots: Vec<String>,
 }
 
@@ -28,21 +24,22 @@ impl Ahead {
         // A folder on disk is quick to read, and may hold a build directory.
         if self.roots.len() < 100 && !self.roots.iter().any(is_under) && tree.id().is_some() {
             self.roots.push(directory.to_owned());
-            let (tree, directory, scripts) = (tree.clone(), directory.to_owned(), Arc::downgrade(&self.scripts));
-            rayon::spawn(move || _ = read(&tree, directory, &scripts));
+            let (tree, directory, wanted) = (tree.clone(), directory.to_owned(), Arc::downgrade(&self.wanted));
+            rayon::spawn(move || _ = read(&tree, directory, &wanted));
         }
-    }
-
-    pub fn take(&self, file: &str) -> Option<Bytes> {
-        self.scripts.lock().remove(file)
     }
 }
 
 /// Directories under a script come first, and then the rest, which only a glob may want.
-fn read(tree: &Tree, root: String, scripts: &Weak<Scripts>) -> Option<()> {
+fn read(tree: &Tree, root: String, wanted: &Weak<()>) -> Option<()> {
     let (mut pending, mut entries, mut bytes) = (VecDeque::from([root]), 0, 0);
     while let Some(directory) = pending.pop_front().filter(|_| entries < ENTRIES && bytes < BYTES) {
-        let (scripts, listed) = (scripts.upgrade()?, tree.list(&directory).ok()?);
+        let listing = wanted.upgrade().and(tree.listing(&directory).ok()?)?;
+        // Deep down, what is loaded has been read ahead by another evaluation, and so has all below it.
+        if listing.is_loaded() && directory.matches('/').count() > 1 {
+            continue;
+        }
+        let listed = listing.entries().ok()?;
         let has_script = listed.contains(&(SCRIPT, Kind::File));
         entries += listed.len();
         for (name, _) in listed.iter().filter(|(_, kind)| *kind == Kind::Directory) {
@@ -50,10 +47,7 @@ fn read(tree: &Tree, root: String, scripts: &Weak<Scripts>) -> Option<()> {
             if has_script { pending.push_front(child) } else { pending.push_back(child) }
         }
         if has_script {
-            let file = path::child(&directory, SCRIPT);
-            let contents = tree.read(&file).ok()??;
-            bytes += contents.len();
-            scripts.lock().insert(file, contents);
+            bytes += tree.read_often(&path::child(&directory, SCRIPT)).ok()??.len();
         }
     }
     Some(())

@@ -1,5 +1,8 @@
 //! The state of one evaluation, and its course from the settings to the model.
 
+use std::sync::LazyLock;
+
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::failure::{Failure, Flow, Stop};
@@ -28,6 +31,8 @@ pub struct Evaluator {
     /// Indexed by the lower-case name.
     pub commands: Vec<Option<Command>>,
     pub regexes: Regexes,
+    /// By the place of the command.
+    pub signatures: FxHashMap<Origin, std::rc::Rc<commands::Signature>>,
     pub variables: Variables,
     pub environment: FxHashMap<Value, Value>,
     pub policies: PolicyStack,
@@ -72,17 +77,26 @@ pub fn trace(tree: &cmedic_tree::Tree, settings: &Settings, variable: &str) -> M
     run(tree, settings, Some(variable.to_owned()))
 }
 
+/// Evaluations need a deep stack. The threads stay, since the allocator goes through all that one freed when it ends.
+static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
+    let threads = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(limits::AT_ONCE));
+    threads.thread_name(|_| "cmake".into()).stack_size(limits::STACK_BYTES).panic_handler(drop).build()
+});
+
 fn run(tree: &cmedic_tree::Tree, settings: &Settings, traced: Option<String>) -> Model {
     let (sender, receiver) = std::sync::mpsc::channel();
     let (tree, settings) = (tree.clone(), settings.clone());
-    // A thread of its own gives the evaluation a deep stack and fresh limits, and frees its state off our time.
-    let started = std::thread::Builder::new().name("cmake".into()).stack_size(limits::STACK_BYTES).spawn(move || {
+    // The model is sent first, so the evaluator's state is freed off the caller's time.
+    let evaluate = move || {
+        Value::prepare_thread();
+        limits::reset();
         let mut evaluator = Evaluator::new(tree, settings);
         evaluator.history.traced = traced.map(|variable| evaluator.name(&variable));
         let configured = evaluator.configure();
         evaluator.halted = evaluator.settle(configured).is_err();
         let _ = sender.send(generate::model(&mut evaluator));
-    });
+    };
+    let started = THREADS.as_ref().map(|threads| threads.spawn(evaluate));
     receiver.recv().unwrap_or_else(|_| {
         let cause = started.err().map_or("it panicked".to_owned(), |error| error.to_string());
         let message = format!("the evaluator failed: {cause}");
@@ -107,6 +121,7 @@ impl Evaluator {
             programs: FxHashMap::default(),
             commands: Vec::new(),
             regexes: Regexes::default(),
+            signatures: FxHashMap::default(),
             variables: Variables::default(),
             environment: FxHashMap::default(),
             policies: PolicyStack::default(),

@@ -28,13 +28,38 @@ pub enum Written {
     Removed,
 }
 
+/// What is in one directory.
+#[derive(Default)]
+pub struct Contents {
+    in_tree: Option<Listing>,
+    /// What the script has put there, or removed.
+    written: BTreeMap<String, Option<Kind>>,
+}
+
+impl Contents {
+    /// Sorted by name.
+    pub fn entries(&self) -> Flow<Vec<(&str, Kind)>> {
+        let mut entries = self.in_tree.as_ref().map(Listing::entries).transpose()?.unwrap_or_default();
+        limits::spend(entries.len() as u64 * 4 * limits::ELEMENT_WORK);
+        if !self.written.is_empty() {
+            entries.retain(|entry| !self.written.contains_key(entry.0));
+            entries.extend(self.written.iter().filter_map(|(name, kind)| Some((name.as_str(), (*kind)?))));
+            entries.sort_by_key(|entry| entry.0);
+        }
+        Ok(entries)
+    }
+}
+
 pub struct Files {
     tree: Tree,
     ahead: Ahead,
     pub written: BTreeMap<String, Written>,
     kinds: FxHashMap<String, Option<Kind>>,
     /// The directories whose listing is an input, and so answers for each of their entries.
-    listed: FxHashMap<String, Listing>,
+    listings: Vec<(String, Listing)>,
+    /// Positions in `listings`.
+    listed: FxHashMap<String, usize>,
+    last_asked: usize,
     other_inputs: FxHashSet<(String, Input)>,
     /// Whether `written` holds a path of the tree. Few builds write there.
     has_changed_tree: bool,
@@ -42,8 +67,9 @@ pub struct Files {
 
 impl Files {
     pub fn new(tree: Tree) -> Self {
-        let (ahead, written, kinds, listed, other_inputs) = Default::default();
-        let mut files = Self { tree, ahead, written, kinds, listed, other_inputs, has_changed_tree: false };
+        let (ahead, written, kinds, listings, listed, last_asked, other_inputs, has_changed_tree) = Default::default();
+        let mut files =
+            Self { tree, ahead, written, kinds, listings, listed, last_asked, other_inputs, has_changed_tree };
         files.put(crate::BUILD_ROOT, Written::Directory);
         files
     }
@@ -74,9 +100,7 @@ impl Files {
             (Some(Written::Removed), _) | (None, None) => Ok(None),
             (Some(_), _) => Ok(Some(Kind::File)),
             (None, Some(inner)) => {
-                let listed = memchr::memrchr(b'/', inner.as_bytes())
-                    .and_then(|at| Some((self.listed.get_mut(&inner[..at])?, &inner[at + 1..])));
-                if let Some((listing, name)) = listed {
+                if let Some((listing, name)) = self.listing_for(inner) {
                     return Ok(listing.entry(name)?);
                 } else if let Some(&kind) = self.kinds.get(inner) {
                     return Ok(kind);
@@ -125,9 +149,7 @@ impl Files {
             None => path.to_owned(),
         };
         let Some(inner) = path::in_tree(&original) else { return Ok(None) };
-        let ready = self.ahead.take(inner);
-        let read = |tree: &Tree| if ready.is_some() { Ok(ready) } else { tree.read(inner) };
-        let contents = self.ask(inner, |tree| Ok((Input::Contents(tree.blob_id(inner)?), read(tree)?)))?;
+        let contents = self.ask(inner, |tree| Ok((Input::Contents(tree.blob_id(inner)?), tree.read_often(inner)?)))?;
         let size = contents.as_ref().map_or(0, |contents| contents.len());
         limits::spend(10 * LOOKUP_WORK + 8 * size as u64);
         if size > limits::VALUE_BYTES {
@@ -139,35 +161,47 @@ impl Files {
         Ok(contents.map(|contents| Value::from(&*contents)))
     }
 
-    /// Calls `each` with the name of every entry of a directory, and whether it is a directory.
-    pub fn list(&mut self, directory: &str, mut each: impl FnMut(&str, bool)) -> Flow {
-        let prefix = format!("{}/", directory.trim_end_matches('/'));
-        let below = self
-            .written
-            .range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded))
-            .map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?, entry)));
-        let mut overlaid = FxHashSet::default();
-        for (name, entry) in below
-            .inspect(|_| limits::spend(limits::ELEMENT_WORK))
-            .filter(|(name, _)| !name.is_empty() && !name.contains('/'))
-        {
-            if !matches!(entry, Written::Removed) {
-                each(name, matches!(entry, Written::Directory));
+    pub fn list(&mut self, directory: &str) -> Flow<Contents> {
+        let mut contents = Contents::default();
+        let inner = path::in_tree(directory);
+        if inner.is_none() || self.has_changed_tree {
+            let prefix = format!("{}/", directory.trim_end_matches('/'));
+            let from = self.written.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
+            for (name, entry) in from.map_while(|(path, entry)| Some((path.strip_prefix(&prefix)?, entry))) {
+                limits::spend(limits::ELEMENT_WORK);
+                let kind = match entry {
+                    _ if name.is_empty() || name.contains('/') => continue,
+                    Written::Removed => None,
+                    Written::Directory => Some(Kind::Directory),
+                    Written::File { .. } | Written::Copy(_) => Some(Kind::File),
+                };
+                contents.written.insert(name.to_owned(), kind);
             }
-            overlaid.insert(name.to_owned());
         }
-        let Some(inner) = path::in_tree(directory) else { return Ok(()) };
-        let listing = self.ask(inner, |tree| {
-            let (entries, listing) = tree.listing(inner)?;
-            limits::spend(entries.len() as u64 * 4 * limits::ELEMENT_WORK);
-            entries
-                .iter()
-                .filter(|entry| !overlaid.contains(entry.0))
-                .for_each(|(name, kind)| each(name, *kind != Kind::File));
-            Ok((Input::listing(&entries, listing.is_some()), listing))
-        })?;
-        self.listed.extend(listing.map(|listing| (inner.to_owned(), listing)));
-        Ok(())
+        let Some(inner) = inner else { return Ok(contents) };
+        contents.in_tree = self.listed.get(inner).map(|&at| self.listings[at].1.clone());
+        if contents.in_tree.is_none() {
+            contents.in_tree = self.ask(inner, |tree| {
+                let listing = tree.listing(inner)?;
+                Ok((Input::listing(listing.as_ref())?, listing))
+            })?;
+            if let Some(listing) = contents.in_tree.clone().filter(|listing| listing.has_links() == Ok(false)) {
+                self.listed.insert(inner.to_owned(), self.listings.len());
+                self.listings.push((inner.to_owned(), listing));
+            }
+        }
+        limits::spend(LOOKUP_WORK);
+        Ok(contents)
+    }
+
+    /// The listing of the directory that holds `inner`, if it is an input, and the name to look for in it.
+    #[inline]
+    fn listing_for<'a>(&mut self, inner: &'a str) -> Option<(&mut Listing, &'a str)> {
+        let slash = memchr::memrchr(b'/', inner.as_bytes())?;
+        if self.listings.get(self.last_asked)?.0 != inner[..slash] {
+            self.last_asked = *self.listed.get(&inner[..slash])?;
+        }
+        Some((&mut self.listings[self.last_asked].1, &inner[slash + 1..]))
     }
 
     /// Records a file or directory, and the directories above it.

@@ -29,11 +29,18 @@ pub const MESSAGE_BYTES: usize = 2000;
 pub const STACK_BYTES: usize = 256 << 20;
 /// Blocks inside one another, counted through calls, which keeps the stack within its size.
 pub const BLOCK_DEPTH: usize = 10_000;
+/// Evaluations that run at one time, each with its own stack and memory.
+pub const AT_ONCE: usize = 8;
 
-// Each evaluation has a thread of its own, so values can account for themselves without carrying a budget around.
+// A thread runs one evaluation at a time, so values can account for themselves without carrying a budget around.
 thread_local! {
     static HELD: Cell<usize> = const { Cell::new(0) };
     static DONE: Cell<u64> = const { Cell::new(0) };
+}
+
+pub(crate) fn reset() {
+    HELD.set(0);
+    DONE.set(0);
 }
 
 pub(crate) fn hold(bytes: usize) {

@@ -1,6 +1,6 @@
 //! What the commands build up while configuring: directories, targets, sources, custom commands, and their properties.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, failure};
@@ -15,14 +15,17 @@ use crate::text::{Value, path};
 pub struct Properties(FxHashMap<Name, Value>);
 
 impl Properties {
+    pub fn with_capacity(count: usize) -> Self {
+        Self(FxHashMap::with_capacity_and_hasher(count, FxBuildHasher))
+    }
+
     pub fn get(&self, name: Name) -> Option<&Value> {
         self.0.get(&name)
     }
 
     pub fn set(&mut self, name: Name, value: Option<Value>) {
         match value {
-            Some(value) if self.0.insert(name, value.clone()).is_none() => limits::hold(48),
-            Some(_) => {}
+            Some(value) => limits::hold(if self.0.insert(name, value).is_none() { 48 } else { 0 }),
             None => drop(self.0.remove(&name)),
         }
     }

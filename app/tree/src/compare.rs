@@ -84,7 +84,7 @@ fn digest(node: &Node, hasher: &mut Xxh3) -> Option<()> {
             Source::Disk(..) => return None,
             Source::Memory => {
                 hasher.update(b"(");
-                for (name, child) in directory.entries().ok()? {
+                for (name, child) in directory.entries().ok()?.iter() {
                     hasher.update(format!("/{name}/").as_bytes());
                     digest(child, hasher)?;
                 }
@@ -141,7 +141,7 @@ fn children<'a>((path, (before, after)): &Pair<'a>, visited: &AtomicUsize) -> Re
     let (before, after) = (directory(*before), directory(*after));
     let mut names = BTreeSet::new();
     for directory in before.into_iter().chain(after) {
-        names.extend(directory.entries()?.iter().map(|(name, _)| &**name));
+        names.extend(directory.entries()?.iter().map(|(name, _)| name));
     }
     if visited.fetch_add(names.len(), Ordering::Relaxed) + names.len() > MAX_WALKED_ENTRIES {
         return Err(Error::TreeTooLarge);

@@ -7,7 +7,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use rustc_hash::FxHashMap;
 
-use crate::node::{Directory, Entries, File, Node, Source};
+use crate::entries::Entries;
+use crate::node::{Directory, File, Node, Source};
 use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Repository, Result, Submodule, Tree, path};
 
 pub(crate) struct Folder {
@@ -54,7 +55,7 @@ impl Folder {
     pub fn read_directory(self: &Arc<Self>, directory: &str) -> Result<Entries> {
         let location = self.root.join(directory);
         let failed = |error| Error::io(&location, &error);
-        let mut entries = Entries::new();
+        let mut entries = Vec::new();
         for entry in fs::read_dir(&location).map_err(failed)? {
             let entry = entry.map_err(failed)?;
             let (name, kind) = (entry.file_name(), entry.file_type().map_err(failed)?);
@@ -70,9 +71,9 @@ impl Folder {
             } else {
                 continue;
             };
-            entries.push((name.into(), node));
+            entries.push((name.to_owned(), node));
         }
-        Ok(entries)
+        Ok(Entries::new(entries))
     }
 
     pub fn ignores(&self, path: &str) -> Result<bool> {

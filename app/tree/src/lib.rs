@@ -7,6 +7,7 @@
 mod blob;
 mod cache;
 mod compare;
+mod entries;
 mod error;
 mod folder;
 mod listing;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::entries::Entries;
 use crate::folder::{DiskFile, Folder};
 use crate::{BlobId, Bytes, Error, Kind, Repository, Result};
 
@@ -44,9 +45,6 @@ impl File {
     }
 }
 
-/// A directory's children, sorted by name.
-pub(crate) type Entries = Vec<(Box<str>, Node)>;
-
 pub(crate) type Names<'a> = Vec<(&'a str, Kind)>;
 
 pub(crate) enum Source {
@@ -58,41 +56,43 @@ pub(crate) enum Source {
 pub(crate) struct Directory {
     pub source: Source,
     entries: OnceLock<Result<Entries>>,
+    /// See [`crate::Listing::digest`].
+    pub digest: OnceLock<u64>,
 }
 
 impl Directory {
     pub fn lazy(source: Source) -> Arc<Self> {
-        Arc::new(Self { source, entries: OnceLock::new() })
+        Arc::new(Self { source, entries: OnceLock::new(), digest: OnceLock::new() })
     }
 
     pub fn of(entries: Entries) -> Arc<Self> {
-        Arc::new(Self { source: Source::Memory, entries: OnceLock::from(Ok(entries)) })
+        Arc::new(Self { source: Source::Memory, entries: OnceLock::from(Ok(entries)), digest: OnceLock::new() })
     }
 
+    #[inline]
     pub fn entries(&self) -> Result<&Entries> {
-        let load = || {
-            let mut entries = match &self.source {
-                Source::Git(repository, id) => repository.read_directory(*id)?,
-                Source::Disk(folder, path) => folder.read_directory(path)?,
-                Source::Memory => Entries::new(),
-            };
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
-            Ok(entries)
+        let load = || match &self.source {
+            Source::Git(repository, id) => repository.read_directory(*id),
+            Source::Disk(folder, path) => folder.read_directory(path),
+            Source::Memory => Ok(Entries::default()),
         };
         self.entries.get_or_init(load).as_ref().map_err(Error::clone)
     }
 
+    pub fn is_loaded(&self) -> bool {
+        self.entries.get().is_some()
+    }
+
     pub fn names(&self) -> Result<Names<'_>> {
-        Ok(self.entries()?.iter().map(|(name, node)| (&**name, Kind::of(node))).collect())
+        Ok(self.entries()?.kinds().collect())
     }
 
     pub fn get(&self, name: &str) -> Result<Option<&Node>> {
-        let entries = self.entries()?;
-        Ok(entries.binary_search_by(|entry| (*entry.0).cmp(name)).ok().map(|index| &entries[index].1))
+        Ok(self.entries()?.get(name))
     }
 
     pub fn has_links(&self) -> Result<bool> {
-        Ok(self.entries()?.iter().any(|(_, node)| matches!(node, Node::Link(_))))
+        Ok(self.entries()?.has_links)
     }
 
     /// Whether both are known, without reading them, to hold the same files.
@@ -106,14 +106,15 @@ impl Directory {
         if depth > crate::MAX_DEPTH {
             return Err(Error::TreeTooLarge);
         }
-        let mut entries: std::collections::BTreeMap<_, _> = self.entries()?.iter().cloned().collect();
+        let mut entries: std::collections::BTreeMap<_, _> =
+            self.entries()?.iter().map(|(name, node)| (name, node.clone())).collect();
         for group in edits.chunk_by(|a, b| a.0[depth] == b.0[depth]) {
             let name = group[0].0[depth];
             let (here, below) = group.split_at(group.partition_point(|edit| edit.0.len() == depth + 1));
             let mut node = here.last().map_or_else(|| entries.get(name).cloned(), |edit| edit.1.clone());
             let directory = match &node {
                 Some(Node::Directory(directory)) => Some(directory.clone()),
-                _ => below.iter().any(|edit| edit.1.is_some()).then(|| Self::of(Entries::new())),
+                _ => below.iter().any(|edit| edit.1.is_some()).then(|| Self::of(Entries::default())),
             };
             if let Some(directory) = directory.filter(|_| !below.is_empty()) {
                 let inner = directory.edited(below, depth + 1)?;
@@ -121,10 +122,10 @@ impl Directory {
                 node = (!inner.entries()?.is_empty()).then_some(Node::Directory(inner));
             }
             match node {
-                Some(node) => entries.insert(name.into(), node),
+                Some(node) => entries.insert(name, node),
                 None => entries.remove(name),
             };
         }
-        Ok(Self::of(entries.into_iter().collect()))
+        Ok(Self::of(Entries::new(entries.into_iter().collect())))
     }
 }

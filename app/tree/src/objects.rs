@@ -35,6 +35,11 @@ impl Objects {
         Self { directory, mapping: Mutex::default() }
     }
 
+    /// Unmaps the packs. The next read finds those that there are then.
+    pub fn close(&self) {
+        *self.mapping.lock() = None;
+    }
+
     pub fn size(&self, id: BlobId) -> Result<u64> {
         let header = self.with(|handle, _| handle.try_header(&object_id(id)).map_err(damaged))?;
         Ok(header.ok_or_else(|| absent(id))?.size())

@@ -10,9 +10,13 @@ use gix_object::{Kind, TreeRefIter};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::node::{Directory, Entries, File, Node, Source};
+use crate::entries::Entries;
+use crate::node::{Directory, File, Node, Source};
 use crate::objects::{Objects, damaged};
 use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree, spelling};
+
+/// Several times all of llvm-project's CMake files. Past it, what was kept is forgotten.
+const KEPT_BYTES: usize = 32 << 20;
 
 /// A git repository that several threads can read at once. Nothing is ever written to it.
 #[derive(Clone)]
@@ -25,6 +29,8 @@ struct Shared {
     /// A handle of libgit2 serves one thread at a time.
     idle: Mutex<Vec<git2::Repository>>,
     directories: Mutex<FxHashMap<Oid, Weak<Directory>>>,
+    /// With the sum of their sizes.
+    kept: Mutex<(FxHashMap<BlobId, Bytes>, usize)>,
 }
 
 impl Repository {
@@ -49,7 +55,16 @@ impl Repository {
             objects: Objects::new(handle.commondir().join("objects")),
             idle: Mutex::new(vec![handle]),
             directories: Mutex::default(),
+            kept: Mutex::default(),
         })))
+    }
+
+    /// Closes its files, which are opened afresh when next needed. Call it before reading what has been fetched since.
+    /// The directories of each tree that is still held stay loaded, for the trees that share them.
+    pub fn close_files(&self) {
+        self.0.objects.close();
+        self.0.idle.lock().clear();
+        self.0.directories.lock().retain(|_, directory| directory.strong_count() > 0);
     }
 
     /// The top of the checkout, unless the repository is bare.
@@ -102,27 +117,46 @@ impl Repository {
     }
 
     pub(crate) fn read_directory(&self, id: Oid) -> Result<Entries> {
-        let entry = |entry: EntryRef| -> Result<_> {
+        let node = |entry: &EntryRef| -> Result<_> {
             if entry.filename.is_empty() || entry.filename.contains(&b'/') {
                 return Err(damaged(format!("the tree {id} has an entry whose name is empty or a path")));
             }
             let id = Oid::from_bytes(entry.oid.as_bytes())?;
             let file = || Ok::<_, Error>(File::Git(self.clone(), BlobId::from_oid(id)?));
-            let node = match entry.mode.kind() {
+            Ok(match entry.mode.kind() {
                 EntryKind::Tree => Node::Directory(self.directory(id)),
                 EntryKind::Commit => Node::Submodule(id),
                 EntryKind::Link => Node::Link(file()?),
                 EntryKind::Blob | EntryKind::BlobExecutable => Node::File(file()?),
-            };
-            Ok((String::from_utf8_lossy(entry.filename).into(), node))
+            })
         };
         self.0.objects.read(BlobId::from_oid(id)?, Kind::Tree, |bytes| {
-            TreeRefIter::from_bytes(bytes, gix_hash::Kind::Sha1).map(|it| entry(it.map_err(damaged)?)).collect()
+            let mut children = Vec::with_capacity(bytes.len() / 32);
+            for entry in TreeRefIter::from_bytes(bytes, gix_hash::Kind::Sha1) {
+                let entry = entry.map_err(damaged)?;
+                let name = std::str::from_utf8(entry.filename);
+                children
+                    .push((name.map_or_else(|_| String::from_utf8_lossy(entry.filename), Into::into), node(&entry)?));
+            }
+            Ok(Entries::new(children))
         })
     }
 
     pub(crate) fn blob_size(&self, id: BlobId) -> Result<u64> {
         self.0.objects.size(id)
+    }
+
+    pub(crate) fn keep_blob(&self, id: BlobId, path: &str) -> Result<Bytes> {
+        if let Some(contents) = self.0.kept.lock().0.get(&id) {
+            return Ok(contents.clone());
+        }
+        let contents = self.read_blob(id, path)?;
+        let (kept, size) = &mut *self.0.kept.lock();
+        if *size > KEPT_BYTES {
+            (*kept, *size) = Default::default();
+        }
+        *size += kept.insert(id, contents.clone()).map_or(contents.len() + 100, |_| 0);
+        Ok(contents)
     }
 
     pub(crate) fn read_blob(&self, id: BlobId, path: &str) -> Result<Bytes> {

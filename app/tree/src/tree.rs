@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::node::{Directory, Entries, File, Names, Node, Source};
+use crate::entries::Entries;
+use crate::node::{Directory, File, Names, Node, Source};
 use crate::{BlobId, Bytes, DirectoryId, Error, MAX_DEPTH, MAX_WALKED_ENTRIES, Result, path};
 
 /// How many symbolic links one look-up follows, as in Linux.
@@ -40,7 +41,8 @@ impl Tree {
 
     /// A tree of just these files.
     pub fn from_files<P: AsRef<str>, B: AsRef<[u8]>>(files: impl IntoIterator<Item = (P, B)>) -> Result<Self> {
-        Self::new(Directory::of(Entries::new())).with_edits(files.into_iter().map(|(path, bytes)| (path, Some(bytes))))
+        Self::new(Directory::of(Entries::default()))
+            .with_edits(files.into_iter().map(|(path, bytes)| (path, Some(bytes))))
     }
 
     /// What is at `path`, following symbolic links.
@@ -88,6 +90,14 @@ impl Tree {
         self.file(path)?.map(|file| file.read(path)).transpose()
     }
 
+    /// Like [`Tree::read`], for a small file that many will ask for. The repository keeps the latest few of these.
+    pub fn read_often(&self, path: &str) -> Result<Option<Bytes>> {
+        match self.file(path)? {
+            Some(File::Git(repository, id)) => repository.keep_blob(*id, path).map(Some),
+            file => file.map(|file| file.read(path)).transpose(),
+        }
+    }
+
     /// The entries of a directory, sorted by name; none if it is no directory. A symbolic link is listed as a file.
     pub fn list(&self, directory: &str) -> Result<Names<'_>> {
         let Some(Node::Directory(directory)) = self.find(directory)? else { return Ok(Vec::new()) };
@@ -105,7 +115,7 @@ impl Tree {
         let (mut files, mut visited) = (Vec::new(), 0);
         let mut pending = vec![(directory.to_owned(), start, 0)];
         while let Some((path, directory, depth)) = pending.pop() {
-            for (name, node) in directory.entries()? {
+            for (name, node) in directory.entries()?.iter() {
                 visited += 1;
                 if visited > MAX_WALKED_ENTRIES || depth > MAX_DEPTH {
                     return Err(Error::TreeTooLarge);

@@ -59,7 +59,7 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
 fn default_commands(model: &Model) -> BTreeMap<CustomCommandId, TargetId> {
     let is_default = |&id: &TargetId| {
         let target = &model[id];
-        !target.imported && target.kind != TargetKind::InterfaceLibrary && !target.is_on("EXCLUDE_FROM_ALL")
+        !target.imported && target.kind != TargetKind::InterfaceLibrary && !target.excluded_from_all
     };
     let mut pending: Vec<TargetId> = model.target_ids().filter(is_default).collect();
     let mut built: TargetSet = pending.iter().copied().collect();

@@ -85,12 +85,11 @@ impl Evaluator {
         if !is_directory {
             return self.files.copy(from, to);
         }
-        let mut names = Vec::new();
-        self.files.list(from, |name, _| names.push(name.to_owned()))?;
+        let contents = self.files.list(from)?;
         self.files.put(to, Written::Directory);
         self.in_frame(None, |this| {
-            let copy = |name| this.copy_some(&format!("{from}/{name}"), &format!("{to}/{name}"), filter).map(drop);
-            names.iter().try_for_each(copy)
+            let copy = |(name, _)| this.copy_some(&format!("{from}/{name}"), &format!("{to}/{name}"), filter).map(drop);
+            contents.entries()?.into_iter().try_for_each(copy)
         })?;
         Ok(true)
     }

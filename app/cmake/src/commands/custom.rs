@@ -100,7 +100,7 @@ pub fn add_custom_target(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     let command = does_something.then(|| this.add_command(command));
     let target = &mut this.project.targets[id];
     target.commands.extend(command);
-    target.properties.set(names::EXCLUDE_FROM_ALL, (!in_all).then(|| "TRUE".into()));
+    target.properties.set(names::EXCLUDE_FROM_ALL, (!in_all).then(|| Value::truth(true)));
     sections.each("SOURCES").for_each(|sources| target.append(names::SOURCES, sources, this.site));
     Ok(())
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use cmedic_tree::Kind;
+
 use crate::evaluator::Evaluator;
 use crate::failure::{Flow, wrong_arguments};
 use crate::text::regex::Regex;
@@ -43,6 +45,7 @@ pub fn glob(this: &mut Evaluator, arguments: &[Value], recurse: bool) -> Flow {
 struct Found {
     list: Builder,
     paths: Vec<Range<u32>>,
+    is_out_of_order: bool,
 }
 
 impl Found {
@@ -53,13 +56,16 @@ impl Found {
         self.list.push_bytes(if self.paths.is_empty() { b"" } else { b";" });
         let start = self.list.len() as u32;
         parts.iter().for_each(|part| self.list.push_bytes(part.as_bytes()));
-        self.paths.push(start..self.list.len() as u32);
+        let text = self.list.bytes();
+        let is_before = |last: &Range<u32>| text[last.start as usize..last.end as usize] < text[start as usize..];
+        self.is_out_of_order |= !self.paths.last().is_none_or(is_before);
+        self.paths.push(start..text.len() as u32);
     }
 
     fn into_sorted_list(self) -> Value {
         let list = self.list.finish();
         let range = |path: &Range<u32>| path.start as usize..path.end as usize;
-        if limits::is_exhausted() || self.paths.is_sorted_by(|a, b| list[range(a)] < list[range(b)]) {
+        if limits::is_exhausted() || !self.is_out_of_order {
             return list;
         }
         let mut paths: Vec<Value> = self.paths.iter().map(|path| list.slice(range(path))).collect();
@@ -90,7 +96,7 @@ enum Matcher<'a> {
 impl Matcher<'_> {
     fn accepts(&self, name: &str) -> bool {
         match self {
-            Self::Suffix(suffix) => name.ends_with(suffix),
+            Self::Suffix(suffix) => suffix.is_empty() || name.ends_with(suffix),
             Self::Regex(regex) => regex.find(name.as_bytes()).is_some(),
         }
     }
@@ -120,22 +126,12 @@ pub fn to_regex(glob: &str) -> String {
     regex
 }
 
-/// What is left to visit of one directory. A name with a slash stands for what lies under it, which puts that in its
-/// place in the order of whole paths.
-#[derive(Default)]
-struct Names {
-    path_length: usize,
-    text: String,
-    /// The last first.
-    left: Vec<Range<usize>>,
-}
-
-impl Names {
-    fn push(&mut self, name: &str, ending: &str) {
-        let start = self.text.len();
-        self.text.extend([name, ending]);
-        self.left.push(start..self.text.len());
-    }
+/// What a pattern's last component looks for.
+struct Search<'a> {
+    matcher: Matcher<'a>,
+    recurse: bool,
+    directories_too: bool,
+    each: &'a mut dyn FnMut(&str),
 }
 
 impl Evaluator {
@@ -155,48 +151,49 @@ impl Evaluator {
             let matcher = self.matcher(component)?;
             for directory in std::mem::take(&mut directories) {
                 self.check_limits()?;
-                self.files.list(&directory, |name, is_directory| {
-                    directories
-                        .extend((is_directory && matcher.accepts(name)).then(|| [&directory, "/", name].concat()));
-                })?;
+                for (name, kind) in self.files.list(&directory)?.entries()? {
+                    let is_wanted = kind != Kind::File && matcher.accepts(name);
+                    directories.extend(is_wanted.then(|| [&directory, "/", name].concat()));
+                }
                 if directories.len() > limits::ELEMENTS {
                     limits::overflow();
                 }
             }
         }
-        let matcher = self.matcher(last)?;
-        let mut open = vec![Names::default()];
-        directories.iter().rev().for_each(|directory| open[0].push(directory, "/"));
-        let mut path = String::new();
-        while let Some(names) = open.last_mut() {
-            let Some(name) = names.left.pop() else {
-                open.pop();
-                continue;
+        let mut search = Search { matcher: self.matcher(last)?, recurse, directories_too, each };
+        directories.into_iter().try_for_each(|mut directory| self.search(&mut directory, &mut search))
+    }
+
+    /// The depth is bounded by the tree's, and by the length of a path that a script can write to.
+    fn search(&mut self, path: &mut String, search: &mut Search) -> Flow {
+        self.check_limits()?;
+        let contents = self.files.list(path)?;
+        let entries = contents.entries()?;
+        limits::hold(size_of_val(&*entries));
+        path.push('/');
+        let length = path.len();
+        // What lies under `a` comes after `a-b` and `a.c`, so a directory waits until no name sorts before its slash.
+        let mut waiting: Vec<&str> = Vec::new();
+        for entry in entries.iter().map(Some).chain([None]) {
+            let is_next = |directory: &mut &str| {
+                let rest = entry.and_then(|entry| entry.0.strip_prefix(*directory));
+                rest.is_none_or(|rest| rest.as_bytes().first() > Some(&b'/'))
             };
-            path.truncate(names.path_length);
-            path.push_str(&names.text[name]);
-            let Some(directory) = path.strip_suffix('/') else {
-                each(&path);
-                continue;
-            };
-            self.check_limits()?;
-            let mut names = Names { path_length: path.len(), ..Names::default() };
-            self.files.list(directory, |name, is_directory| {
-                let descends = is_directory && recurse;
-                if (directories_too || !is_directory) && (descends || matcher.accepts(name)) {
-                    names.push(name, "");
-                }
-                if descends {
-                    names.push(name, "/");
-                }
-            })?;
-            names.left.sort_by_key(|name| &names.text[name.clone()]);
-            names.left.reverse();
-            open.push(names);
-            if open.iter().map(|names| 1 + names.left.len()).sum::<usize>() > limits::ELEMENTS {
-                limits::overflow();
+            while let Some(directory) = waiting.pop_if(is_next) {
+                path.push_str(directory);
+                self.search(path, search)?;
+                path.truncate(length);
             }
+            let Some(&(name, kind)) = entry else { break };
+            let descends = kind != Kind::File && search.recurse;
+            if (search.directories_too || kind == Kind::File) && (descends || search.matcher.accepts(name)) {
+                path.push_str(name);
+                (search.each)(path);
+                path.truncate(length);
+            }
+            waiting.extend(descends.then_some(name));
         }
+        limits::release(size_of_val(&*entries));
         Ok(())
     }
 

@@ -23,6 +23,7 @@ mod targets;
 mod usage;
 mod variables;
 
+pub use arguments::Signature;
 pub use defer::Deferred;
 pub use list::{index as list_index, rearrange as rearrange_list, transform as transform_list};
 pub use project::include_hooks;

@@ -1,5 +1,6 @@
 //! `get_filename_component` and `cmake_path`.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use super::Sections;
@@ -19,21 +20,25 @@ pub fn get_filename_component(this: &mut Evaluator, arguments: &[Value]) -> Flow
     let text = given.text();
     let file = path::file_name(&text);
     let dot = |last: bool| if last { file.rfind('.') } else { file.find('.') }.unwrap_or(file.len());
-    let result = match &**component {
-        b"DIRECTORY" | b"PATH" => path::parent(&path::tidy(&text)).to_owned(),
-        b"NAME" => file.to_owned(),
-        b"EXT" => file[dot(false)..].to_owned(),
-        b"NAME_WE" => file[..dot(false)].to_owned(),
-        b"LAST_EXT" => file[dot(true)..].to_owned(),
-        b"NAME_WLE" => file[..dot(true)].to_owned(),
-        b"ABSOLUTE" | b"REALPATH" => path::absolute(
-            &this.source_path(&options.one("BASE_DIR").cloned().unwrap_or_default()),
-            &text.replace('\\', "/"),
-        ),
+    let result: Cow<str> = match &**component {
+        b"DIRECTORY" | b"PATH" => path::parent(&path::tidy(&text)).to_owned().into(),
+        b"NAME" => file.into(),
+        b"EXT" => file[dot(false)..].into(),
+        b"NAME_WE" => file[..dot(false)].into(),
+        b"LAST_EXT" => file[dot(true)..].into(),
+        b"NAME_WLE" => file[..dot(true)].into(),
+        b"ABSOLUTE" | b"REALPATH" => {
+            let base = options.one("BASE_DIR").map(|base| this.source_path(base));
+            let base = base.as_ref().unwrap_or(&this.project.directories[this.directory].source);
+            match text.contains('\\') {
+                true => path::absolute(base, &text.replace('\\', "/")).into(),
+                false => path::resolved(base, &text),
+            }
+        }
         b"PROGRAM" => {
             let (program, arguments) = text.split_at(text.find(' ').unwrap_or(text.len()));
             options.one("PROGRAM_ARGS").inspect(|variable| this.set(variable, arguments));
-            path::absolute("/usr/bin", program)
+            path::resolved("/usr/bin", program)
         }
         _ => return Err(unknown_argument(component)),
     };

@@ -1,5 +1,7 @@
 //! The commands that set, get and define properties.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Sections;
 use super::property_lookup::Owner;
 use crate::evaluator::Evaluator;
@@ -19,17 +21,17 @@ enum Change {
 
 impl Evaluator {
     /// What `SCOPE name...` of `set_property` or `get_property` refers to.
-    fn owners(&mut self, scope: &Value, arguments: &[Value], to_change: bool) -> Flow<Vec<Owner>> {
-        let sections = Sections::new(arguments, &["DIRECTORY", "TARGET_DIRECTORY"]);
-        match (&**scope, arguments) {
-            (b"GLOBAL", []) => Ok(vec![Owner::Global]),
-            (b"DIRECTORY", []) => Ok(vec![Owner::Directory(self.directory)]),
-            (b"DIRECTORY", [path]) => Ok(vec![Owner::Directory(self.directory_at(path)?)]),
+    fn owners(&mut self, scope: &[u8], arguments: &[Value], to_change: bool) -> Flow<SmallVec<[Owner; 1]>> {
+        match (scope, arguments) {
+            (b"GLOBAL", []) => Ok(smallvec![Owner::Global]),
+            (b"DIRECTORY", []) => Ok(smallvec![Owner::Directory(self.directory)]),
+            (b"DIRECTORY", [path]) => Ok(smallvec![Owner::Directory(self.directory_at(path)?)]),
             (b"TARGET", names) => {
                 let find = if to_change { Self::target_to_change } else { Self::require_target };
                 names.iter().map(|name| Ok(Owner::Target(find(self, name)?, name.clone()))).collect()
             }
             (b"SOURCE" | b"TEST", _) => {
+                let sections = Sections::new(arguments, &["DIRECTORY", "TARGET_DIRECTORY"]);
                 let mut directories =
                     sections.all("DIRECTORY").map(|path| self.directory_at(path)).collect::<Flow<Vec<_>>>()?;
                 for name in sections.all("TARGET_DIRECTORY") {
@@ -43,7 +45,7 @@ impl Evaluator {
                 directories.dedup();
                 limits::spend((directories.len() * sections.leading.len()) as u64 * 10 * limits::COMMAND_WORK);
                 self.check_limits()?;
-                let owner = |(directory, name): (usize, &Value)| match *scope == "TEST" {
+                let owner = |(directory, name): (usize, &Value)| match scope == b"TEST" {
                     true => Owner::Test(directory, name.clone()),
                     false => Owner::Source(directory, self.locate_source(self.directory, &name.text())),
                 };
@@ -53,10 +55,10 @@ impl Evaluator {
                 Ok(pairs.map(owner).collect())
             }
             (b"CACHE", names) => Ok(names.iter().map(|name| Owner::Cache(self.names.of(name))).collect()),
-            (b"VARIABLE", []) if !to_change => Ok(vec![Owner::Variables]),
-            (b"INSTALL", _) => Ok(Vec::new()),
+            (b"VARIABLE", []) if !to_change => Ok(smallvec![Owner::Variables]),
+            (b"INSTALL", _) => Ok(SmallVec::new()),
             (b"GLOBAL" | b"DIRECTORY" | b"VARIABLE", _) => Err(wrong_arguments()),
-            _ => Err(unknown_argument(scope)),
+            _ => Err(unknown_argument(&scope.into())),
         }
     }
 
@@ -131,7 +133,7 @@ impl Evaluator {
     fn set_pairs(&mut self, scope: &str, arguments: &[Value]) -> Flow {
         let at = arguments.iter().position(|word| *word == "PROPERTIES").ok_or_else(|| misuse("needs PROPERTIES"))?;
         let (pairs, []) = arguments[at + 1..].as_chunks() else { return Err(wrong_arguments()) };
-        for owner in self.owners(&scope.into(), &arguments[..at], true)? {
+        for owner in self.owners(scope.as_bytes(), &arguments[..at], true)? {
             for [name, value] in pairs {
                 let name = self.names.of(name);
                 self.change_property(&owner, name, std::slice::from_ref(value), Change::Replace)?;
@@ -141,11 +143,11 @@ impl Evaluator {
     }
 
     /// The property of the one thing that `SCOPE name...` refers to.
-    fn get_one(&mut self, scope: &Value, owner: &[Value], name: &Value) -> Flow<Option<Value>> {
+    fn get_one(&mut self, scope: &[u8], owner: &[Value], name: &Value) -> Flow<Option<Value>> {
         let name = self.names.of(name);
         match &self.owners(scope, owner, false)?[..] {
             [owner] => Ok(self.property(owner, name)),
-            [] if *scope == "INSTALL" => Ok(None),
+            [] if scope == b"INSTALL" => Ok(None),
             _ => Err(wrong_arguments()),
         }
     }
@@ -243,7 +245,7 @@ pub fn get_target_property(this: &mut Evaluator, arguments: &[Value]) -> Flow {
 }
 
 fn get_or(this: &mut Evaluator, out: &Value, scope: &str, owner: &[Value], name: &Value, absent: &str) -> Flow {
-    let value = this.get_one(&scope.into(), owner, name)?;
+    let value = this.get_one(scope.as_bytes(), owner, name)?;
     this.set(out, value.unwrap_or_else(|| absent.into()));
     Ok(())
 }

@@ -119,14 +119,18 @@ impl Evaluator {
     pub fn target_property(&self, id: usize, asked_as: &Value, name: Name) -> Option<Value> {
         let target = &self.project.targets[id];
         let directory = &self.project.directories[target.directory];
-        let truth = |holds: bool| Value::from(if holds { "TRUE" } else { "FALSE" });
+
         Some(match self.names.bytes(name) {
             b"NAME" => target.name.clone(),
             b"TYPE" => target.kind.name().into(),
-            b"IMPORTED" => truth(target.imported),
-            b"IMPORTED_GLOBAL" => truth(target.imported && self.project.global_targets.contains_key(&target.name)),
+            b"IMPORTED" => Value::truth(target.imported),
+            b"IMPORTED_GLOBAL" => {
+                Value::truth(target.imported && self.project.global_targets.contains_key(&target.name))
+            }
             b"ALIASED_TARGET" => return (*asked_as != target.name).then(|| target.name.clone()),
-            b"ALIAS_GLOBAL" if *asked_as != target.name => truth(self.project.global_targets.contains_key(asked_as)),
+            b"ALIAS_GLOBAL" if *asked_as != target.name => {
+                Value::truth(self.project.global_targets.contains_key(asked_as))
+            }
             b"SOURCE_DIR" => directory.source.as_str().into(),
             b"BINARY_DIR" => directory.binary.as_str().into(),
             b"MANUALLY_ADDED_DEPENDENCIES" => sorted_set(list::split(target.properties.get(name)?)),

@@ -25,7 +25,7 @@ impl<'a> Sections<'a> {
         Self { leading: &arguments[..end], sections }
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&'static str, &'a [Value])> + '_ {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&'static str, &'a [Value])> + Clone + '_ {
         self.sections.iter().copied()
     }
 
@@ -34,11 +34,11 @@ impl<'a> Sections<'a> {
     }
 
     /// The values after each use of a keyword.
-    pub fn each(&self, keyword: &'static str) -> impl DoubleEndedIterator<Item = &'a [Value]> + '_ {
+    pub fn each(&self, keyword: &'static str) -> impl DoubleEndedIterator<Item = &'a [Value]> + Clone + '_ {
         self.iter().filter(move |section| section.0 == keyword).map(|section| section.1)
     }
 
-    pub fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> + '_ {
+    pub fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> + Clone + '_ {
         self.each(keyword).flatten()
     }
 

@@ -35,8 +35,10 @@ pub fn string(this: &mut Evaluator, arguments: &[Value]) -> Flow {
         (b"REPLACE", [old, new, out, inputs @ ..]) if !inputs.is_empty() => {
             (out, list::replace(&concatenated(inputs), old, new))
         }
-        (b"FIND", [input, wanted, out]) => (out, position(input.find(&**wanted))),
-        (b"FIND", [input, wanted, out, reverse]) if *reverse == "REVERSE" => (out, position(input.rfind(&**wanted))),
+        (b"FIND", [input, wanted, out]) => (out, Value::position(crate::text::find(input, wanted))),
+        (b"FIND", [input, wanted, out, reverse]) if *reverse == "REVERSE" => {
+            (out, Value::position(input.rfind(&**wanted)))
+        }
         (b"SUBSTRING", [input, start, length, out]) => (out, substring(input, start, length)?),
         (b"REPEAT", [input, count, out]) => (out, repeat(input, count)?),
         (b"COMPARE", [relation, a, b, out]) => (out, Value::flag(compare(relation, a, b)?)),
@@ -62,10 +64,6 @@ pub fn string(this: &mut Evaluator, arguments: &[Value]) -> Flow {
     };
     this.set(out, result);
     Ok(())
-}
-
-fn position(found: Option<usize>) -> Value {
-    Value::number(found.map_or(-1, |at| at as i64))
 }
 
 fn substring(input: &Value, start: &Value, length: &Value) -> Flow<Value> {

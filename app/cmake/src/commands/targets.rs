@@ -121,7 +121,7 @@ impl Evaluator {
             site: self.site,
             declaration,
             policies: self.policies.current,
-            properties: Properties::default(),
+            properties: Properties::with_capacity(if kind.compiles() { 24 } else { 6 }),
             edges: Vec::new(),
             keyword_signature: None,
             commands: Vec::new(),

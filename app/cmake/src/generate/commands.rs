@@ -32,9 +32,10 @@ impl Generator<'_> {
         let written = std::mem::take(&mut self.state.project.custom_commands);
         let (mut commands, mut failures) = (Vec::with_capacity(written.len()), Vec::new());
         for (id, written) in written.iter().enumerate() {
+            let [directory, _] = self.out.directory(self.state, written.directory);
             let mut command = CustomCommand {
                 call: self.out.call(self.state, written.site),
-                directory: self.out.path(&self.state.project.directories[written.directory].source),
+                directory,
                 outputs: Vec::new(),
                 inputs: Vec::new(),
                 targets: Vec::new(),
@@ -48,6 +49,8 @@ impl Generator<'_> {
             failures.extend(failure.map(|failure| (CustomCommandId(id as u32), written.site, failure)));
             commands.push(command);
         }
+        // Freed now, they would leave holes all over memory for the model to be scattered in.
+        self.state.project.custom_commands = written;
         (commands, failures)
     }
 
@@ -108,7 +111,9 @@ impl Generator<'_> {
             // An expression that an unquoted list cut into pieces is whole again once they are joined.
             let words =
                 if line.iter().any(|word| genex::is_present(word)) { &self.evaluate_all(line, context)? } else { line };
-            command.lines.push(words.iter().map(|word| self.out.text(word)).collect());
+            if !command.outputs.is_empty() {
+                command.lines.push(words.iter().map(|word| self.out.text(word)).collect());
+            }
         }
         command.targets = self.files_named.drain(..).map(|id| TargetId(id as u32)).collect();
         command.targets.sort_unstable();

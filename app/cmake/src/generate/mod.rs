@@ -116,15 +116,21 @@ impl Generator<'_> {
 
     fn target(&mut self, id: usize, custom_commands: &[model::CustomCommand]) -> model::Target {
         let state = &*self.state;
-        let (written, directory) =
-            (&state.project.targets[id], &state.project.directories[state.project.targets[id].directory]);
+        let written = &state.project.targets[id];
         let declaration = written.declaration.iter().flat_map(|words| words.iter());
+        let in_excluded_directory =
+            || state.project.ancestors(written.directory).any(|it| it.properties.is_on(names::EXCLUDE_FROM_ALL));
+        let [source, binary] = self.out.directory(state, written.directory);
         let mut target = model::Target {
-            name: self.out.text(&written.name),
+            name: self.out.target_name(state, id),
             kind: written.kind,
             imported: written.imported,
-            directory: self.out.path(&directory.source),
-            binary_directory: self.out.path(&directory.binary),
+            excluded_from_all: written
+                .properties
+                .get(names::EXCLUDE_FROM_ALL)
+                .map_or_else(in_excluded_directory, |it| crate::truth::is_on(it)),
+            directory: source,
+            binary_directory: binary,
             declared: self.out.call(state, written.site),
             declaration: declaration.map(|word| self.out.word(state, word)).collect(),
             links: Vec::new(),
@@ -145,11 +151,10 @@ impl Generator<'_> {
             name != names::INTERFACE_SOURCES
                 && (names::LINK_LIBRARIES..=names::MANUALLY_ADDED_DEPENDENCIES).contains(&name)
         };
-        for (name, value) in written.properties.iter().filter(|(name, _)| !has_own_field(*name)) {
-            target.properties.insert(self.out.text(state.names.bytes(name)), self.out.text(value));
-        }
-        if state.project.ancestors(written.directory).any(|it| it.properties.is_on(names::EXCLUDE_FROM_ALL)) {
-            target.properties.entry(self.out.text(b"EXCLUDE_FROM_ALL")).or_insert_with(|| "TRUE".into());
+        if written.kind != TargetKind::Utility {
+            let others = written.properties.iter().filter(|(name, _)| !has_own_field(*name));
+            target.properties =
+                others.map(|(name, value)| (self.out.name(state, name), self.out.text(value))).collect();
         }
         let site = written.site;
         self.attempt(site, |this| this.add_edges(id, &mut target));
@@ -160,7 +165,12 @@ impl Generator<'_> {
     }
 
     fn link(&mut self, edge: &Edge) -> model::Link {
-        let model::Word { text: name, span: word } = self.out.word(self.state, &edge.name);
+        let name = match edge.target.filter(|&id| self.state.project.targets[id].name == edge.name) {
+            Some(id) => self.out.target_name(self.state, id),
+            None => self.out.text(&edge.name),
+        };
+        let word = self.state.places.span(edge.name.origin());
+        crate::limits::hold(size_of::<model::Link>());
         let (link_only, compile_only, whole_archive) = (edge.link_only, edge.compile_only, edge.whole_archive);
         let (target, call) = (edge.target.map(|id| TargetId(id as u32)), self.out.call(self.state, edge.site));
         model::Link { name, target, word, call, link_only, compile_only, whole_archive }
@@ -234,7 +244,7 @@ impl Generator<'_> {
         }
         for name in state.names.all() {
             if let Some(entry) = state.variables.existing(name).and_then(|slot| slot.cache.as_ref()) {
-                model.cache.insert(out.text(state.names.bytes(name)), out.text(&entry.value));
+                model.cache.insert(out.name(state, name), out.text(&entry.value));
             }
         }
         for (failure, site) in std::mem::take(&mut state.problems) {

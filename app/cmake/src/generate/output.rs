@@ -3,9 +3,11 @@
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::evaluator::Evaluator;
+use crate::language::names::Name;
 use crate::language::{FrameKind, Site};
 use crate::limits;
 use crate::model::{Call, CallId, Span, Text, Word};
+use crate::project::Directory;
 use crate::text::{Value, path};
 
 #[derive(Default)]
@@ -14,12 +16,16 @@ pub struct Output {
     call_ids: FxHashMap<Site, CallId>,
     texts: FxHashSet<Text>,
     paths: FxHashMap<Value, Text>,
+    /// The texts that are asked for most, each by its index, which spares hashing them.
+    names: Vec<Option<Text>>,
+    target_names: Vec<Option<Text>>,
+    directories: Vec<Option<[Text; 2]>>,
 }
 
 impl Output {
     /// Growing a table of texts means hashing each again.
     pub fn for_targets(count: usize) -> Self {
-        Self { texts: FxHashSet::with_capacity_and_hasher(count * 12, FxBuildHasher), ..Self::default() }
+        Self { texts: FxHashSet::with_capacity_and_hasher(count * 8, FxBuildHasher), ..Self::default() }
     }
 
     pub fn text(&mut self, bytes: &[u8]) -> Text {
@@ -40,6 +46,35 @@ impl Output {
         })
     }
 
+    pub fn name(&mut self, state: &Evaluator, name: Name) -> Text {
+        self.remembered(|out| &mut out.names, name.index(), |out| out.text(state.names.bytes(name)))
+    }
+
+    pub fn target_name(&mut self, state: &Evaluator, id: usize) -> Text {
+        self.remembered(|out| &mut out.target_names, id, |out| out.text(&state.project.targets[id].name))
+    }
+
+    /// Its source and binary paths.
+    pub fn directory(&mut self, state: &Evaluator, id: usize) -> [Text; 2] {
+        let Directory { source, binary, .. } = &state.project.directories[id];
+        self.remembered(|out| &mut out.directories, id, |out| [out.path(source), out.path(binary)])
+    }
+
+    #[inline]
+    fn remembered<T: Clone>(
+        &mut self,
+        table: impl Fn(&mut Self) -> &mut Vec<Option<T>>,
+        index: usize,
+        make: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        limits::hold(size_of::<T>());
+        table(self).get(index).cloned().flatten().unwrap_or_else(|| {
+            let (made, table) = (make(self), table(self));
+            table.resize(table.len().max(index + 1), None);
+            table[index].insert(made).clone()
+        })
+    }
+
     /// The model's name for a resolved path.
     pub fn path(&mut self, resolved: &str) -> Text {
         self.shared(path::in_tree(resolved).unwrap_or(resolved))
@@ -48,7 +83,7 @@ impl Output {
     pub fn resolved(&mut self, base: &str, given: &Value) -> Text {
         limits::hold(size_of::<Text>());
         self.paths.get(given).cloned().unwrap_or_else(|| {
-            let text = self.path(&path::absolute(base, &given.text()));
+            let text = self.path(&path::resolved(base, &given.text()));
             if given.starts_with(b"/") {
                 self.paths.insert(given.clone(), text.clone());
             }
@@ -74,7 +109,7 @@ impl Output {
         let caller = (!is_outermost).then(|| self.call(state, frame.site));
         // Only what the settings did, before any script ran, has no place.
         let span = state.places.span(site.place).unwrap_or(Span { file: 0, start: 0, end: 0, line: 1 });
-        let command = self.text(state.names.bytes(state.places.command(site.place)));
+        let command = self.name(state, state.places.command(site.place));
         let id = CallId(self.calls.len() as u32);
         self.calls.push(Call { command, span, caller });
         self.call_ids.insert(site, id);

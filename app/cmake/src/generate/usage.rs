@@ -41,7 +41,7 @@ pub struct Memory {
 }
 
 fn depends_on_head(text: &[u8]) -> bool {
-    genex::is_present(text) && memchr::memmem::find(text, b"$<TARGET_P").is_some()
+    genex::is_present(text) && crate::text::find(text, b"$<TARGET_P").is_some()
 }
 
 impl Generator<'_> {

@@ -7,8 +7,6 @@ mod targets;
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use crate::failure::{Flow, limit, misuse};
 use crate::generate::Generator;
 use crate::limits;
@@ -29,7 +27,7 @@ pub struct Context {
 }
 
 pub fn is_present(text: &[u8]) -> bool {
-    memchr::memchr(b'$', text).is_some_and(|at| text[at..].contains_str("$<"))
+    memchr::memchr_iter(b'$', text).any(|at| text.get(at + 1) == Some(&b'<'))
 }
 
 /// The outermost expressions of a text. A `$<` that is never closed is plain text, and so is all that follows it.

@@ -52,7 +52,7 @@ impl Evaluator {
         blanks.sort_unstable();
         for (name, file) in blanks {
             let template = writer.out.path(&self.names.bytes(file).to_str_lossy());
-            writer.history.blanks.push(Blank { variable: writer.out.text(self.names.bytes(name)), template });
+            writer.history.blanks.push(Blank { variable: writer.out.name(self, name), template });
         }
         for (kind, site, scope, value) in &self.history.events {
             let call = (site.place != Origin::NONE).then(|| writer.out.call(self, *site));
@@ -78,7 +78,7 @@ impl Writer<'_> {
 
     fn reference(&mut self, Mention { name, word, is_test }: Mention) -> Option<Reference> {
         let word = self.state.places.span(word)?;
-        Some(Reference { variable: self.out.text(self.state.names.bytes(name)), word, is_test })
+        Some(Reference { variable: self.out.name(self.state, name), word, is_test })
     }
 
     fn variable(&mut self, name: Name) {
@@ -118,7 +118,7 @@ impl Writer<'_> {
             return id;
         }
         let opening = state.frames[frame as usize];
-        let command = self.out.text(state.names.bytes(state.places.command(opening.site.place)));
+        let command = self.out.name(state, state.places.command(opening.site.place));
         let (kind, name, definition) = match opening.kind {
             FrameKind::Directory(id) => {
                 (ScopeKind::Directory, self.out.path(&state.project.directories[id as usize].source), None)
@@ -166,7 +166,7 @@ impl Writer<'_> {
 
     /// `None` where some part of it did not happen in the tree.
     fn observation(&mut self, name: Name, observation: &Observation) -> Option<()> {
-        let variable = self.out.text(self.state.names.bytes(name));
+        let variable = self.out.name(self.state, name);
         match observation {
             Observation::Loss { lost, read, instead } => {
                 // Starting a list afresh under a name that was used before is no loss, and is most of what is seen.

@@ -144,9 +144,9 @@ impl Evaluator {
         let (mut found, package) = (vec![prefix.to_owned()], package.text().to_ascii_lowercase());
         for below in ["", "lib/cmake", "lib64/cmake", "share/cmake", "lib", "share"] {
             let directory = path::absolute(prefix, below);
-            self.files.list(&directory, |name, _| {
+            for (name, _) in self.files.list(&directory)?.entries()? {
                 found.extend(name.to_ascii_lowercase().starts_with(&package).then(|| format!("{directory}/{name}")));
-            })?;
+            }
         }
         Ok(found)
     }

@@ -14,29 +14,42 @@ impl Evaluator {
     #[inline]
     pub fn expand_all(&mut self, arguments: &[Argument], values: &mut Vec<Value>) -> Flow {
         limits::spend(arguments.len() as u64 * limits::ELEMENT_WORK / 2);
-        for argument in arguments {
-            let value = self.expand(argument)?;
-            if argument.single {
-                values.push(value);
-            } else {
-                list::extend(values, &value);
-                if values.len() > limits::ELEMENTS {
-                    return Err(limit(format!("a command has more than the limit of {} arguments", limits::ELEMENTS)));
-                }
+        arguments.iter().try_for_each(|argument| self.expand_into(argument, values))
+    }
+
+    /// Adds the arguments that a written one stands for.
+    #[inline(always)]
+    pub(super) fn expand_into(&mut self, argument: &Argument, values: &mut Vec<Value>) -> Flow {
+        let value = match &argument.template {
+            _ if self.macro_arguments.is_some() && self.is_rewritten(argument) => self.expand(argument)?,
+            Template::Literal(value) => value.clone(),
+            Template::Variable(name) => self.reference(*name, argument.origin).unwrap_or_default(),
+            _ => self.expand(argument)?,
+        };
+        if argument.single || !value.is_empty() && list::is_single(&value) {
+            values.push(value);
+        } else {
+            list::extend(values, &value);
+            if values.len() > limits::ELEMENTS {
+                return Err(limit(format!("a command has more than the limit of {} arguments", limits::ELEMENTS)));
             }
         }
         Ok(())
     }
 
-    #[inline]
+    /// Whether the argument may mean something else with the running macro's parameters written into it.
+    pub(super) fn is_rewritten(&self, argument: &Argument) -> bool {
+        argument.raw.as_ref().zip(self.macro_arguments.as_ref()).is_some_and(|(raw, parameters)| {
+            parameters.needs_rewriting || !matches!(argument.template, Template::Variable(_)) && raw.contains(&b'\\')
+        })
+    }
+
+    #[inline(never)]
     pub fn expand(&mut self, argument: &Argument) -> Flow<Value> {
-        if let (Some(raw), Some(parameters)) = (&argument.raw, &self.macro_arguments)
-            && (parameters.needs_rewriting
-                || !matches!(argument.template, Template::Variable(_)) && raw.contains(&b'\\'))
-        {
-            return self.expand_rewritten(raw, argument);
+        match &argument.raw {
+            Some(raw) if self.is_rewritten(argument) => self.expand_rewritten(raw, argument),
+            _ => self.fill(&argument.template, argument.origin),
         }
-        self.fill(&argument.template, argument.origin)
     }
 
     /// Does what CMake always does in a macro: writes the arguments into the text, then evaluates that.
@@ -84,6 +97,15 @@ impl Evaluator {
         }
     }
 
+    /// Keeps a list's memory for the next command.
+    #[inline]
+    pub(super) fn recycle(&mut self, mut values: Vec<Value>) {
+        values.clear();
+        if values.capacity() <= 4096 {
+            self.spare_arguments.push(values);
+        }
+    }
+
     #[inline]
     fn reference(&mut self, name: Name, origin: Origin) -> Option<Value> {
         if let Some(parameters) = &self.macro_arguments
@@ -100,27 +122,36 @@ impl Evaluator {
         if let [Part::Lookup(table, name)] = parts {
             return Ok(self.look_up(*table, name, origin)?.unwrap_or_default());
         }
-        let mut out = Builder::default();
-        out.mark(origin);
+        // The references come first, so that the text is allocated once.
+        let (mut values, mut length) = (self.spare_arguments.pop().unwrap_or_default(), 0);
         for part in parts {
             let value = match part {
                 Part::Text(text) => {
-                    // Text around a reference belongs with the referenced word, up to the next list element.
-                    let (glued, own) = text.split_at(text.find_byte(b';').unwrap_or(text.len()));
-                    out.push_bytes(glued);
-                    if !own.is_empty() {
-                        out.mark(origin);
-                        out.push_bytes(own);
-                    }
+                    length += text.len();
                     continue;
                 }
                 Part::Variable(name) => self.reference(*name, origin),
                 Part::Lookup(table, name) => self.look_up(*table, name, origin)?,
             };
-            if let Some(value) = value {
-                out.push_or(&value, origin);
+            length += value.as_ref().map_or(0, Value::len);
+            values.push(value.unwrap_or_default());
+        }
+        let (mut out, mut referenced) = (Builder::with_capacity(length), values.iter());
+        out.mark(origin);
+        for part in parts {
+            if let Part::Text(text) = part {
+                // Text around a reference belongs with the referenced word, up to the next list element.
+                let (glued, own) = text.split_at(text.iter().position(|&byte| byte == b';').unwrap_or(text.len()));
+                out.push_bytes(glued);
+                if !own.is_empty() {
+                    out.mark(origin);
+                    out.push_bytes(own);
+                }
+            } else if let Some(value) = referenced.next() {
+                out.push_or(value, origin);
             }
         }
+        self.recycle(values);
         let value = out.finish();
         self.check_limits()?;
         Ok(value)

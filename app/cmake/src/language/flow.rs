@@ -55,10 +55,7 @@ impl Evaluator {
             .expand_all(&invocation.arguments, &mut arguments)
             .and_then(|()| self.call(invocation.command, &arguments))
             .and_then(|()| self.check_limits());
-        arguments.clear();
-        if arguments.capacity() <= 4096 {
-            self.spare_arguments.push(arguments);
-        }
+        self.recycle(arguments);
         outcome
     }
 
@@ -66,7 +63,7 @@ impl Evaluator {
         let mut guessed = false;
         for (condition, body) in arms {
             self.begin(condition)?;
-            let holds = self.condition(&condition.arguments)?;
+            let holds = self.condition(condition)?;
             guessed |= self.guessing;
             if holds {
                 let outer = std::mem::replace(&mut self.branch_guessed, guessed);

@@ -34,7 +34,7 @@ impl Evaluator {
             return Err(wrong_arguments());
         }
         for _ in 0..limits::ELEMENTS {
-            let holds = match self.condition(&head.arguments) {
+            let holds = match self.condition(head) {
                 Err(Stop::Failed(_)) if !self.is_new(Policy::WHILE_REPORTS_ERRORS) => false,
                 holds => holds?,
             };

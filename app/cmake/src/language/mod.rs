@@ -6,6 +6,7 @@ pub mod expand;
 mod flow;
 mod loops;
 pub mod names;
+mod plan;
 pub mod policies;
 pub mod program;
 pub mod template;

@@ -1,10 +1,12 @@
 //! A script compiled for running: blocks matched, names interned, arguments split into templates.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
 
 use super::names::{self, Name, Names};
+use super::plan::Plan;
 use super::template::Template;
 use crate::limits;
 use crate::model::Span;
@@ -62,6 +64,8 @@ pub struct Invocation {
     pub place: Origin,
     pub line: u32,
     pub arguments: Box<[Argument]>,
+    /// If it is a condition that has run, how to work it out while each argument is one word.
+    pub plan: OnceCell<Box<Plan>>,
 }
 
 pub struct Argument {
@@ -187,7 +191,7 @@ impl<'a> Compiler<'a> {
         let late = words.next().filter(|word| word == b"DEFER").and(words.position(|word| word == b"CALL"))? + 3;
         let mut head = self.invocation(written, b"cmake_language");
         let mut now = std::mem::take(&mut head.arguments).into_vec();
-        let call = Invocation { arguments: now.split_off(late.min(now.len())).into(), ..head };
+        let call = Invocation { arguments: now.split_off(late.min(now.len())).into(), plan: OnceCell::new(), ..head };
         Some(Statement::Compound(
             Compound::Defer,
             Invocation { arguments: now.into(), ..head },
@@ -211,7 +215,7 @@ impl<'a> Compiler<'a> {
             let origin = self.place(&argument.range, argument.line, command);
             self.argument(&self.text[argument.content.clone()], argument.quoting, origin)
         });
-        Invocation { command, place, line: written.line, arguments: arguments.collect() }
+        Invocation { command, place, line: written.line, arguments: arguments.collect(), plan: OnceCell::new() }
     }
 
     fn argument(&mut self, text: &[u8], quoting: Quoting, origin: Origin) -> Argument {

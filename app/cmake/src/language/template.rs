@@ -29,13 +29,13 @@ pub enum Table {
 impl Template {
     pub fn compile(text: &[u8], origin: Origin, names: &mut Names) -> Self {
         if memchr::memchr3(b'$', b'\\', b'\r', text).is_none() {
-            return Self::Literal(Value::new(text, origin));
+            return Self::Literal(Value::word(text, origin));
         }
         match parts(&mut &text[..], 0, names) {
             Err(message) => Self::Invalid(message),
             Ok(parts) => match &parts[..] {
                 [] => Self::Literal(Value::default()),
-                [Part::Text(text)] => Self::Literal(Value::new(text, origin)),
+                [Part::Text(text)] => Self::Literal(Value::word(text, origin)),
                 [Part::Variable(name)] => Self::Variable(*name),
                 _ => Self::Parts(parts.into()),
             },

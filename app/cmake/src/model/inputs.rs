@@ -1,7 +1,7 @@
 //! Everything that an evaluation learnt from its tree. Evaluation is deterministic, so a model holds for any tree
 //! that gives the same answers.
 
-use cmedic_tree::{BlobId, Kind, Tree};
+use cmedic_tree::{BlobId, Kind, Listing, Tree};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,19 +14,14 @@ pub enum Input {
     Kind(Option<Kind>),
     Symlink(bool),
     /// A hash of the names and kinds in a directory, and of whether any is a symbolic link.
-    Listing(u64),
+    Listing(Option<u64>),
     /// Reading failed, which holds for no other tree.
     Unreadable,
 }
 
 impl Input {
-    pub(crate) fn listing(entries: &[(&str, Kind)], is_plain: bool) -> Self {
-        let mut bytes = Vec::with_capacity(entries.len() * 32);
-        for (name, kind) in entries {
-            bytes.extend_from_slice(name.as_bytes());
-            bytes.extend([b'/', *kind as u8]);
-        }
-        Self::Listing(xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, is_plain.into()))
+    pub(crate) fn listing(listing: Option<&Listing>) -> cmedic_tree::Result<Self> {
+        listing.map(Listing::digest).transpose().map(Self::Listing)
     }
 
     /// Whether `tree` gives this answer too.
@@ -35,7 +30,7 @@ impl Input {
             Self::Contents(_) => tree.blob_id(path).map(Self::Contents),
             Self::Kind(_) => tree.entry(path).map(Self::Kind),
             Self::Symlink(_) => tree.is_symlink(path).map(Self::Symlink),
-            Self::Listing(_) => tree.listing(path).map(|(entries, listing)| Self::listing(&entries, listing.is_some())),
+            Self::Listing(_) => tree.listing(path).and_then(|listing| Self::listing(listing.as_ref())),
             Self::Unreadable => return false,
         };
         answer == Ok(self)

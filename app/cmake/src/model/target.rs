@@ -54,6 +54,8 @@ pub struct Target {
     pub kind: TargetKind,
     /// Declared `IMPORTED`, or supplied by a package that we do not read. Nothing is known of its code.
     pub imported: bool,
+    /// It or a directory above it is marked `EXCLUDE_FROM_ALL`, so it is built only when it is needed.
+    pub excluded_from_all: bool,
     /// The source directory that declared it.
     #[serde(with = "Texts")]
     pub directory: Text,
@@ -94,7 +96,8 @@ pub struct Target {
     /// `CMAKE_<KIND>_LINKER_FLAGS`, `LINK_FLAGS` and link options, split into words.
     #[serde(with = "Texts")]
     pub link_options: Vec<Text>,
-    /// Every other property that was set, such as `ENABLE_EXPORTS`, `INTERFACE_SOURCES` or the tree's own.
+    /// Every other property that was set, such as `ENABLE_EXPORTS`, `INTERFACE_SOURCES` or the tree's own. Empty for a
+    /// utility.
     #[serde(with = "Texts")]
     pub properties: BTreeMap<Text, Text>,
 }
@@ -166,6 +169,7 @@ pub struct CustomCommand {
     /// The executables that a command line runs: by name, by path or as `$<TARGET_FILE:...>`.
     pub tools: Vec<Link>,
     /// Evaluated, and not turned into model paths: a file of the tree starts with [`SOURCE_ROOT`](crate::SOURCE_ROOT).
+    /// Empty if it has no outputs.
     #[serde(with = "Texts")]
     pub lines: Vec<Vec<Text>>,
 }

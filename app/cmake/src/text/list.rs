@@ -1,14 +1,9 @@
 //! Strings as lists. A `;` separates elements unless it is escaped or stands between square brackets.
 
-use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
+use memchr::{memchr, memchr_iter, memchr2, memmem};
 
 use super::{Builder, Value};
 use crate::limits;
-
-/// Whether every `;` is a separator, so that elements can be found without walking them.
-fn is_plain(list: &[u8]) -> bool {
-    memchr3(b'\\', b'[', b']', list).is_none()
-}
 
 /// Most texts are too short to be worth a call.
 #[inline]
@@ -24,25 +19,53 @@ fn has_separator(text: &[u8]) -> bool {
 /// Calls `each` with every element, empty ones too. An empty string has no elements.
 #[inline]
 pub fn for_each(list: &Value, mut each: impl FnMut(Value)) {
-    let bytes = &**list;
-    if !has_separator(bytes) {
-        if !bytes.is_empty() {
-            each(list.clone());
-        }
-    } else if is_plain(bytes) {
-        let (mut start, mut count) = (0, 0);
-        for end in memchr_iter(b';', bytes).chain([bytes.len()]) {
-            count += 1;
-            if count > limits::ELEMENTS {
-                return limits::overflow();
-            }
-            each(list.slice(start..end));
-            start = end + 1;
-        }
-        limits::spend(count as u64 * limits::ELEMENT_WORK);
-    } else {
-        walk(list, &mut each);
+    if !is_single(list) {
+        several(list, each);
+    } else if !list.is_empty() {
+        each(list.clone());
     }
+}
+
+/// Whether it has no `;`, and so is one element or none.
+#[inline]
+pub fn is_single(list: &Value) -> bool {
+    list.is_known_element() || !has_separator(list)
+}
+
+fn several(list: &Value, mut each: impl FnMut(Value)) {
+    if !list.is_plain() {
+        return walk(list, &mut each);
+    }
+    let (mut start, mut count) = (0, 1);
+    for end in separators(list) {
+        count += 1;
+        if count > limits::ELEMENTS {
+            return limits::overflow();
+        }
+        each(list.element(start..end));
+        start = end + 1;
+    }
+    each(list.element(start..list.len()));
+    limits::spend(count as u64 * limits::ELEMENT_WORK);
+}
+
+/// The position of each `;`. They lie too close together for a search from each to the next to pay.
+#[inline]
+fn separators(text: &[u8]) -> impl Iterator<Item = usize> {
+    const LOW: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (words, tail) = text.as_chunks();
+    let last = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(0));
+    let (mut read, mut found) = (0, 0_u64);
+    std::iter::from_fn(move || {
+        while found == 0 {
+            let word = if read == words.len() { &last } else { words.get(read)? };
+            let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b';'; 8]);
+            (read, found) = (read + 1, !(((others & LOW) + LOW) | others | LOW));
+        }
+        let at = (read - 1) * 8 + found.trailing_zeros() as usize / 8;
+        found &= found - 1;
+        Some(at)
+    })
 }
 
 #[cold]
@@ -100,26 +123,36 @@ pub fn split(list: &Value) -> Vec<Value> {
 }
 
 pub fn len(list: &Value) -> usize {
-    if list.is_empty() || !is_plain(list) { all(list).len() } else { memchr_iter(b';', list).count() + 1 }
+    if list.is_empty() || !list.is_plain() { all(list).len() } else { memchr_iter(b';', list).count() + 1 }
 }
 
 pub fn get(list: &Value, index: usize) -> Option<Value> {
-    if list.is_empty() || !is_plain(list) {
+    if list.is_empty() || !list.is_plain() {
         return all(list).into_iter().nth(index);
     }
-    let mut ends = memchr_iter(b';', list).chain([list.len()]);
-    let start = if index == 0 { 0 } else { ends.nth(index - 1)? + 1 };
-    Some(list.slice(start..ends.next()?))
+    // Counting a stretch's separators is many times quicker than visiting them.
+    let (mut skipped, mut left) = (0, index);
+    for stretch in list.as_chunks::<256>().0 {
+        match memchr_iter(b';', stretch).count() {
+            count if count < left => (skipped, left) = (skipped + stretch.len(), left - count),
+            _ => break,
+        }
+    }
+    let mut ends = separators(&list[skipped..]).map(|at| skipped + at).chain([list.len()]);
+    let start = if left == 0 { 0 } else { ends.nth(left - 1)? + 1 };
+    Some(list.element(start..ends.next()?))
 }
 
 pub fn position(list: &Value, wanted: &[u8]) -> Option<usize> {
-    if wanted.is_empty() || memchr2(b';', b'\\', wanted).is_some() || !is_plain(list) {
+    if wanted.is_empty() || memchr2(b';', b'\\', wanted).is_some() || !list.is_plain() {
         return all(list).iter().position(|element| **element == *wanted);
     }
     let bytes = &**list;
     // Preparing a search costs more than walking a short list.
-    if bytes.len() < 200 {
-        return bytes.split(|&byte| byte == b';').position(|element| element == wanted);
+    if bytes.len() < 200 + 16 * wanted.len() {
+        let mut start = 0;
+        let is_wanted = |end: usize| bytes[std::mem::replace(&mut start, end + 1)..end] == *wanted;
+        return separators(bytes).chain([bytes.len()]).position(is_wanted);
     }
     let is_element = |&at: &usize| {
         (at == 0 || bytes[at - 1] == b';') && bytes.get(at + wanted.len()).is_none_or(|&byte| byte == b';')
@@ -141,12 +174,10 @@ pub fn escaped(elements: &[Value]) -> Value {
 
 /// `text` with each `old` replaced. What stays keeps its origins.
 pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
-    let Some(&first) = old.first() else { return text.clone() };
-    if memchr(first, text).is_none() || memmem::find(text, old).is_none() {
-        return text.clone();
-    }
-    let (mut builder, mut start) = (Builder::default(), 0);
-    for at in memmem::find_iter(text, old) {
+    let next = |start: usize| Some(start + super::find(&text[start..], old)?);
+    let Some(first) = next(0).filter(|_| !old.is_empty()) else { return text.clone() };
+    let (mut builder, mut start) = (Builder::with_capacity(text.len().min(256)), 0);
+    for at in std::iter::successors(Some(first), |at| next(at + old.len())) {
         limits::spend(limits::ELEMENT_WORK);
         builder.push(&text.slice(start..at));
         builder.push_bytes(new);

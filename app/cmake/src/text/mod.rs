@@ -8,3 +8,12 @@ pub mod shell;
 mod value;
 
 pub use value::{Builder, Origin, Value};
+
+/// Where `wanted` first stands in `text`. Most texts are too short to repay preparing a search.
+pub fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    match *wanted {
+        [only] => memchr::memchr(only, text),
+        [first, ..] if text.len() < 200 => memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(wanted)),
+        _ => memchr::memmem::find(text, wanted),
+    }
+}

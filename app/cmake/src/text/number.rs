@@ -15,7 +15,16 @@ pub fn leading_integer(text: &[u8]) -> i64 {
 }
 
 /// The number that the text starts with, and whether it is the whole text, like `strtod`.
+#[inline]
 pub fn leading_float(text: &[u8]) -> Option<(f64, bool)> {
+    match *text {
+        [digit @ b'0'..=b'9'] => Some(((digit - b'0').into(), true)),
+        [b'-', digit @ b'0'..=b'9'] => Some((-f64::from(digit - b'0'), true)),
+        _ => any_float(text),
+    }
+}
+
+fn any_float(text: &[u8]) -> Option<(f64, bool)> {
     let text = text.trim_ascii_start();
     let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
     let mut end = sign;

@@ -1,5 +1,7 @@
 //! Strings as paths, in the two dialects that CMake has: that of `get_filename_component` and that of `cmake_path`.
 
+use std::borrow::Cow;
+
 use crate::SOURCE_ROOT;
 
 pub fn is_absolute(path: &[u8]) -> bool {
@@ -8,12 +10,26 @@ pub fn is_absolute(path: &[u8]) -> bool {
 
 /// `path` as seen from the absolute `base`, without `.`, `..` or doubled and trailing slashes.
 pub fn absolute(base: &str, path: &str) -> String {
+    resolved(base, path).into_owned()
+}
+
+/// Like [`absolute`], without a copy of a path that needs no change.
+#[inline]
+pub fn resolved<'a>(base: &str, path: &'a str) -> Cow<'a, str> {
     // No early exit, so that the compiler can look at many bytes at once.
     let pairs = path.bytes().zip(path.as_bytes().get(1..).unwrap_or_default());
     let is_untidy = pairs.fold(false, |found, (a, &b)| found | (a == b'/') & ((b == b'/') | (b == b'.')));
     if !is_untidy && !path.starts_with('.') && !path.ends_with('/') && !path.is_empty() {
-        return if path.starts_with('/') { path.to_owned() } else { [base.trim_end_matches('/'), "/", path].concat() };
+        return if path.starts_with('/') {
+            path.into()
+        } else {
+            [base.trim_end_matches('/'), "/", path].concat().into()
+        };
     }
+    without_dots(base, path).into()
+}
+
+fn without_dots(base: &str, path: &str) -> String {
     let mut resolved = String::with_capacity(base.len() + path.len() + 1);
     if !path.starts_with('/') {
         resolved.push_str(base.trim_end_matches('/'));

@@ -92,7 +92,7 @@ impl Regex {
 
     fn find_from(&self, text: &[u8], start: usize) -> Option<Groups> {
         let rest = text.get(start..)?;
-        let Some(required_at) = memchr::memmem::find(rest, &self.required) else {
+        let Some(required_at) = super::find(rest, &self.required) else {
             limits::spend(rest.len() as u64 / 8);
             return None;
         };

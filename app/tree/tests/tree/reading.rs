@@ -162,3 +162,34 @@ fn paths_never_leave_the_tree() {
             && !path::is_within("ab", "a")
     );
 }
+
+#[test]
+fn a_repository_that_is_kept_reads_each_pack_that_is_added() {
+    let checkout = Checkout::new();
+    checkout.commit(&[("kept/a", "1")]);
+    let repository = Repository::open(checkout.path()).unwrap();
+    let first = repository.tree("HEAD").unwrap();
+    assert!(first.is_file("kept/a").unwrap());
+    // More packs than a store that was opened on none has room for.
+    for round in (0..40).map(|round| round.to_string()) {
+        let commit = checkout.commit(&[("new", &round)]);
+        checkout.git("repack -dq");
+        repository.close_files();
+        let tree = repository.tree(&commit).unwrap();
+        assert!(tree.listing("kept").unwrap().unwrap().is_loaded());
+        assert_eq!(tree.read_often("new").unwrap().as_deref(), Some(round.as_bytes()));
+    }
+    assert_eq!(text(&first, "kept/a").as_deref(), Some("1"));
+}
+
+#[test]
+fn names_that_start_alike_are_told_apart() {
+    let names = ["CMakeLis", "CMakeList", "CMakeLists.txt", "CMakeLists.txt.in", "CMakeLit", "C", "é"];
+    let tree = Tree::from_files(names.map(|name| (name, name))).unwrap();
+    for name in names {
+        assert_eq!(text(&tree, name).as_deref(), Some(name));
+    }
+    for absent in ["CMakeLi", "CMakeLists", "CMakeLists.txt.i", "C\0", "A", "ü"] {
+        assert_eq!(tree.entry(absent).unwrap(), None, "{absent}");
+    }
+}
