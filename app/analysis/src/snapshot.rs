@@ -18,7 +18,7 @@ use crate::finding::Location;
 use crate::links::LinkGraph;
 use crate::memo::Memo;
 use crate::report::{Gap, State};
-use crate::source::Source;
+use crate::source::{Source, is_cmake_file};
 use crate::spelling;
 
 pub struct Snapshot {
@@ -82,7 +82,8 @@ impl Snapshot {
         if let Some(source) = self.sources.lock().get(path) {
             return Ok(source.clone());
         }
-        let source = Arc::new(Source::new(path, self.tree.read(path)?.unwrap_or_default()));
+        let text = if is_cmake_file(path) { self.tree.read_often(path)? } else { self.tree.read(path)? };
+        let source = Arc::new(Source::new(path, text.unwrap_or_default()));
         self.sources.lock().insert(path.to_owned(), source.clone());
         Ok(source)
     }

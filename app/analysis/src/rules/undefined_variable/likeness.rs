@@ -1,6 +1,7 @@
 //! Which variable a name was meant to be. Names in a build are much alike, so each kind of likeness is narrow.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 /// How many variables must share a prefix for it to be a project's.
 const FAMILY: usize = 10;
@@ -21,8 +22,8 @@ pub(super) enum Likeness {
 
 /// Names, indexed so that those which differ from another in one word are found without comparing all.
 pub(super) struct Dictionary<'a> {
-    /// Each name in lower case with one word blanked, and with none.
-    patterns: FxHashMap<String, Vec<&'a str>>,
+    /// The patterns of each name with one word blanked, and with none, sorted.
+    patterns: Vec<(Pattern, &'a str)>,
     prefixes: FxHashMap<&'a str, usize>,
 }
 
@@ -30,36 +31,54 @@ fn words(name: &str) -> Vec<&str> {
     name.split('_').collect()
 }
 
-/// `words` in lower case, with `blank` in the place of `range`.
-fn pattern(words: &[&str], range: std::ops::Range<usize>, blank: &[&str]) -> String {
-    [&words[..range.start], blank, &words[range.end..]].concat().join("_").to_ascii_lowercase()
+/// A hash of some words, whatever their letter case.
+type Pattern = u128;
+
+/// Longer names are like no other.
+const LONGEST: usize = 200;
+
+/// `words`, with `blank` in the place of `range`.
+fn pattern(words: &[&str], range: std::ops::Range<usize>, blank: &[&str]) -> Pattern {
+    let (mut text, mut end) = ([b'_'; LONGEST + 3], 0);
+    for word in words[..range.start].iter().chain(blank).chain(&words[range.end..]) {
+        text[end..end + word.len()].copy_from_slice(word.as_bytes());
+        end += word.len() + 1;
+    }
+    text[..end].make_ascii_lowercase();
+    xxh3_128(&text[..end])
+}
+
+fn run_together(words: &[&str]) -> Pattern {
+    pattern(&[&words.concat()], 0..0, &[])
 }
 
 impl<'a> Dictionary<'a> {
     pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut dictionary = Self { patterns: FxHashMap::default(), prefixes: FxHashMap::default() };
-        for name in names.into_iter().filter(|name| name.len() < 200) {
+        let mut dictionary = Self { patterns: Vec::new(), prefixes: FxHashMap::default() };
+        for name in names.into_iter().filter(|name| name.len() < LONGEST) {
             let words = words(name);
             *dictionary.prefixes.entry(words[0]).or_default() += 1;
             let blanked = (0..words.len()).map(|at| pattern(&words, at..at + 1, &["*"]));
-            for pattern in blanked.chain([name.to_ascii_lowercase(), name.replace('_', "").to_ascii_lowercase()]) {
-                dictionary.patterns.entry(pattern).or_default().push(name);
-            }
+            let patterns = blanked.chain([pattern(&words, 0..0, &[]), run_together(&words)]);
+            dictionary.patterns.extend(patterns.map(|pattern| (pattern, name)));
         }
+        dictionary.patterns.sort_unstable_by_key(|entry| entry.0);
         dictionary
     }
 
     /// The likeliest name, unless another is as likely.
     pub fn likeliest(&self, name: &str) -> Option<(Likeness, &'a str)> {
         let (own, mut found) = (words(name), Vec::new());
-        let matching =
-            |pattern: String| self.patterns.get(&pattern).into_iter().flatten().copied().filter(|it| *it != name);
+        let matching = |pattern: Pattern| {
+            let from = &self.patterns[self.patterns.partition_point(|entry| entry.0 < pattern)..];
+            from.iter().take_while(move |entry| entry.0 == pattern).map(|entry| entry.1).filter(|it| *it != name)
+        };
         let is_project =
             |prefix: &str| prefix != "CMAKE" && self.prefixes.get(prefix).is_some_and(|&count| count >= FAMILY);
-        if name.len() >= 200 {
+        if name.len() >= LONGEST {
             return None;
         }
-        for other in matching(name.replace('_', "").to_ascii_lowercase()).filter(|_| name.len() > 3) {
+        for other in matching(run_together(&own)).filter(|_| name.len() > 3) {
             found.push((if other.eq_ignore_ascii_case(name) { Likeness::Case } else { Likeness::Slip }, other));
         }
         for at in 0..own.len() {
