@@ -2,13 +2,12 @@
 //!
 //! A report's fixes were verified as one batch, so a part of them is analysed again.
 
-use std::path::Path;
-
 use cmedic_analysis::{Analyzer, Base, Error, Fix, Fixes, Request};
-use cmedic_tree::{Repository, Tree};
+use cmedic_tree::Tree;
 use serde::{Deserialize, Serialize};
 
-use super::submodules::{self, Submodule};
+use super::reader::Reader;
+use super::submodules::Submodule;
 use super::tasks::{Any, Task};
 use crate::server::github::Sha;
 
@@ -46,17 +45,15 @@ impl Task for Combine {
 }
 
 impl Combine {
-    pub(super) fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Patched, Error> {
-        let repository = Repository::open(clone)?;
-        let tree = |commit: &Sha| submodules::tree(&repository, commit, submodules);
-        let head = tree(&self.head)?;
+    pub(super) fn perform(self, reader: &mut Reader, submodules: &[Submodule]) -> Result<Patched, Error> {
+        let head = reader.tree(&self.head, submodules)?;
         let combined = cmedic_analysis::combine(&head, &self.fixes)?;
         let mut breaks = None;
         if self.fixes.len() - combined.skipped.len() < self.verified {
             let patched = head.with_edits(combined.files.iter().map(|(path, bytes)| (path, Some(bytes))))?;
-            let base = self.base.map(|(tip, common)| Ok::<_, Error>((tree(&tip)?, tree(&common)?))).transpose()?;
-            breaks =
-                brings(analyzer, &patched, &head, base.as_ref().map(|(tip, merge_base)| Base { tip, merge_base }))?;
+            let base = reader.base(self.base.as_ref(), submodules)?;
+            let base = base.as_ref().map(|(tip, merge_base)| Base { tip, merge_base });
+            breaks = brings(&reader.analyzer, &patched, &head, base)?;
         }
         Ok(Patched { files: combined.files, patch: combined.patch, skipped: combined.skipped, breaks })
     }

@@ -5,7 +5,7 @@
 //! serves one clone only. It is kept for the next task, since it remembers the base.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
+use super::reader::Reader;
 use super::tasks::Any;
 
 /// What a fetch needs of the environment, to find its certificates.
@@ -121,7 +122,8 @@ impl Confinement {
             std::process::exit(0);
         });
         let analyzer = Analyzer::with_cache_size(self.cache.as_deref(), self.cache_bytes);
-        lines.into_iter().try_for_each(|line| answer(&line, &self.clone, &analyzer))
+        let mut reader = Reader::new(self.clone, analyzer);
+        lines.into_iter().try_for_each(|line| answer(&line, &mut reader))
     }
 }
 
@@ -129,7 +131,8 @@ fn resident_mb() -> u64 {
     memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64 / 1_000_000)
 }
 
-fn answer(line: &str, clone: &Path, analyzer: &Analyzer) -> anyhow::Result<()> {
-    let result = serde_json::from_str::<Any>(line)?.perform(clone, analyzer);
+fn answer(line: &str, reader: &mut Reader) -> anyhow::Result<()> {
+    let result = serde_json::from_str::<Any>(line)?.perform(reader);
+    reader.rest();
     Ok(std::io::stdout().write_all((serde_json::to_string(&(result, resident_mb()))? + "\n").as_bytes())?)
 }

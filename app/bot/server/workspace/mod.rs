@@ -7,6 +7,7 @@ mod clones;
 mod combine;
 mod fetch;
 mod isolation;
+mod reader;
 mod submodules;
 mod tasks;
 

@@ -1,9 +1,6 @@
 //! What a child process can be asked to do with a clone.
 
-use std::path::Path;
-
-use cmedic_analysis::{Analyzer, Base, Error, Fixes, Gap, Report, Request};
-use cmedic_tree::Repository;
+use cmedic_analysis::{Base, Error, Fixes, Gap, Report, Request};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,6 +8,7 @@ use serde_json::{Value, json};
 use super::Failure;
 use super::combine::Combine;
 use super::fetch::Fetch;
+use super::reader::Reader;
 use super::submodules::{self, Submodule};
 use crate::server::github::Sha;
 use crate::server::inspection::{Inspection, Wanted};
@@ -42,13 +40,13 @@ impl Any {
         }
     }
 
-    pub fn perform(self, clone: &Path, analyzer: &Analyzer) -> Result<Value, Failure> {
+    pub fn perform(self, reader: &mut Reader) -> Result<Value, Failure> {
         Ok(match self {
-            Self::Fetch(task) => json!(task.perform(clone)?),
-            Self::Pins(commits) => json!(submodules::pins(clone, &commits).map_err(Error::from)?),
-            Self::Analyse(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
-            Self::Inspect(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
-            Self::Combine(task, submodules) => json!(task.perform(clone, &submodules, analyzer)?),
+            Self::Fetch(task) => json!(task.perform(&reader.clone)?),
+            Self::Pins(commits) => json!(submodules::pins(&reader.clone, &commits).map_err(Error::from)?),
+            Self::Analyse(task, submodules) => json!(task.perform(reader, &submodules)?),
+            Self::Inspect(task, submodules) => json!(task.perform(reader, &submodules)?),
+            Self::Combine(task, submodules) => json!(task.perform(reader, &submodules)?),
         })
     }
 }
@@ -98,9 +96,9 @@ impl Analyse {
     }
 
     /// A submodule that was not fetched is mentioned only where something went wrong, since the build may not use it.
-    fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Report, Failure> {
+    fn perform(self, reader: &mut Reader, submodules: &[Submodule]) -> Result<Report, Failure> {
         let excuses: Vec<_> = submodules::excuses(&self.head, submodules).collect();
-        match self.analyse(clone, submodules, analyzer).map_err(Failure::from) {
+        match self.analyse(reader, submodules).map_err(Failure::from) {
             Err(Failure::Lasting(why)) => Err(Failure::Lasting([vec![why], excuses].concat().join("; "))),
             Ok(mut report) if !report.incomplete.is_empty() || report.stopped().next().is_some() => {
                 let in_base = report.incomplete.iter().all(|gap| gap.in_base);
@@ -112,19 +110,19 @@ impl Analyse {
         }
     }
 
-    fn analyse(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Report, Error> {
-        let repository = Repository::open(clone)?;
-        let tree = |commit: &Sha| submodules::tree(&repository, commit, submodules);
-        let head = tree(&self.head)?;
-        let base = self.base.map(|(tip, merge_base)| Ok::<_, Error>((tree(&tip)?, tree(&merge_base)?))).transpose()?;
-        let upstream = self.upstream.as_ref().map(tree).transpose()?;
+    fn analyse(self, reader: &mut Reader, submodules: &[Submodule]) -> Result<Report, Error> {
+        let (head, base) = (reader.tree(&self.head, submodules)?, reader.base(self.base.as_ref(), submodules)?);
+        let upstream = self.upstream.map(|commit| reader.tree(&commit, submodules)).transpose()?;
         let mut request = Request { upstream: upstream.as_ref(), ..Request::new(&head) };
         request.base = base.as_ref().map(|(tip, merge_base)| Base { tip, merge_base });
         request.fixes = if self.fixes { Fixes::Usual } else { Fixes::None };
         if let Some((rule, paths)) = self.only {
             (request.rules, request.paths, request.fixes) = (vec![rule], paths, Fixes::All);
         }
-        analyzer.analyze(&request)
+        let report = reader.analyzer.analyze(&request)?;
+        // A directory remembers that it could not be read, which may not be so next time.
+        reader.latest = report.incomplete.is_empty().then_some(head);
+        Ok(report)
     }
 }
 
@@ -149,8 +147,8 @@ impl Task for Inspect {
 }
 
 impl Inspect {
-    fn perform(self, clone: &Path, submodules: &[Submodule], analyzer: &Analyzer) -> Result<Inspection, Error> {
-        let tree = submodules::tree(&Repository::open(clone)?, &self.head, submodules)?;
-        self.wanted.read(analyzer, clone, &self.head, &tree)
+    fn perform(self, reader: &mut Reader, submodules: &[Submodule]) -> Result<Inspection, Error> {
+        let tree = reader.tree(&self.head, submodules)?;
+        self.wanted.read(&reader.analyzer, &reader.clone, &self.head, &tree)
     }
 }
