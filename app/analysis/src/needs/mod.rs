@@ -150,11 +150,6 @@ impl Needs {
         Ok(self.quote(snapshot, need.symbol.as_ref(), need.used)?.unwrap_or_else(|| "generated code".to_owned()))
     }
 
-    /// The same without its scopes, as it is spelt wherever it is defined or used.
-    pub fn own_name(&self, snapshot: &Snapshot, need: &Need) -> Result<String, Error> {
-        Ok(self.symbol(snapshot, need)?.trim_matches('`').rsplit([':', '~']).next().unwrap_or_default().to_owned())
-    }
-
     fn quote(&self, snapshot: &Snapshot, symbol: Option<&Symbol>, used: Place) -> Result<Option<String>, Error> {
         let Some(symbol) = symbol else { return Ok(None) };
         let files = [self.source_of(snapshot, symbol.declared)?, self.source_of(snapshot, used)?];

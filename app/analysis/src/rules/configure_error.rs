@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::finding::{Location, Severity};
 use crate::patch::{Change, Edit};
 use crate::snapshot::Snapshot;
-use crate::source::{Source, is_cmake_file, is_cxx_source, is_keyword, is_visibility};
+use crate::source::{Source, is_cmake_file, is_cxx_source, is_keyword, is_visibility, whole_words};
 use crate::spelling;
 use crate::story::{Story, plain_paths};
 
@@ -51,10 +51,19 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
     let mut effects = Vec::new();
     for story in Story::all(snapshot) {
         let (mut failed, mut undeclared) = (FxHashSet::default(), FxHashSet::<String>::default());
+        let mut absent: Vec<&str> = Vec::new();
         for problem in &story.model.errors {
             let outermost = problem.call.map(|call| story.build.outermost(call).span).or(problem.span);
             // What fails later in the same call, or for want of the target that it was to declare, only follows.
             let follows = problem.kind == ProblemKind::UnknownTarget && undeclared.contains(&problem.subject);
+            // So does what names a directory that could not be entered.
+            let names_absent = absent.iter().any(|name| whole_words(problem.message.as_bytes(), name).next().is_some());
+            if problem.kind == ProblemKind::MissingFile {
+                let enters = problem.call.is_some_and(|call| &*story.model[call].command == "add_subdirectory");
+                absent.extend(enters.then(|| path::file_name(&problem.subject)));
+            } else if names_absent {
+                continue;
+            }
             if follows || !failed.insert(outermost) {
                 continue;
             }

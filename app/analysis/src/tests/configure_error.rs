@@ -181,3 +181,21 @@ fn a_script_that_its_line_ends_turn_into_a_comment_is_no_clean_pass() {
     );
     project("# Nothing\r\n# yet.\r\n").check(&[], expect![""]);
 }
+
+#[test]
+fn what_fails_for_want_of_a_directory_is_no_second_finding() {
+    let broken = plain(
+        "add_subdirectory(Toy)
+        message(SEND_ERROR \"Toys are sold out\")
+        message(FATAL_ERROR \"Target Toy is not in the set of libraries\")",
+    );
+    broken.check(
+        &[],
+        expect![[r#"
+        error[configure-error] CMakeLists.txt:3 (static, shared)
+          CMake would stop: Toy is not a directory with a CMakeLists.txt
+        error[configure-error] CMakeLists.txt:4 (static, shared)
+          CMake would stop: Toys are sold out
+    "#]],
+    );
+}

@@ -236,7 +236,7 @@ fn a_source_that_leaves_the_build_is_one_finding() {
     let dropped = base.edit("CMakeLists.txt", "extra.cpp", "empty.cpp");
     dropped.check_change(
         &base,
-        RULE,
+        &[],
         expect![[r#"
         error[missing-link] app.cpp:2 (static, shared)
           `app` uses `other`, which nothing defines any more: it will fail to link in static and shared

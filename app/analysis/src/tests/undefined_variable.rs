@@ -470,3 +470,19 @@ fn a_definition_that_is_not_utf8_is_never_moved_in_another_encoding() {
     assert_eq!(fix("caf\u{e9}".as_bytes()).unwrap().title, "move the definition up");
     assert_eq!(fix(b"caf\xE9"), None);
 }
+
+#[test]
+fn a_helper_does_not_read_too_early_just_because_cmake_stops() {
+    let base = plain(
+        "function(add_generator name)
+          add_custom_target(${name} COMMAND run ${GENERATOR})
+          set(GENERATOR ${name} CACHE STRING \"\")
+        endfunction()
+        add_generator(first)
+        add_generator(second)",
+    );
+    base.check(&["undefined-variable"], expect![""]);
+    let stopped =
+        base.edit("CMakeLists.txt", "add_generator(second)", "message(FATAL_ERROR no)\nadd_generator(second)");
+    stopped.check_change(&base, &["undefined-variable"], expect![""]);
+}

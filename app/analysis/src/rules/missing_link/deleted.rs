@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cmedic_cmake::model::Link;
+use cmedic_cmake::model::{Link, Target};
 use cmedic_cxx::{Definitions, Need, Symbol};
 
 use super::lacks::Search;
@@ -49,16 +49,19 @@ pub(super) fn confirm(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> 
     }
     let losses = head.memo.get(|| Losses::of(past, head, &needs))?;
     let Some(loss) = losses.0.iter().find(|loss| loss.includes(symbol)) else { return Ok(false) };
+    let spelt = needs.symbol(head, need)?;
+    let name = spelt.trim_matches('`').rsplit([':', '~']).next().unwrap_or_default();
     // A definition that moves to where the index does not follow is spelt there.
-    if past.gains(head, &needs.own_name(head, need)?, needs::reads)?.iter().any(|&gain| gain > 0) {
+    if past.gains(head, name, needs::reads)?.iter().any(|&gain| gain > 0) {
         return Ok(false);
     }
 
-    let mut failures = Vec::new();
+    let mut failures: Vec<(String, &Target, &Need, &Target)> = Vec::new();
     for build in effect.configurations.iter().filter_map(|name| head.build(name)) {
         let (model, linking, binaries) = (&build.model, needs.linking(build), Binaries::of(build)?);
         let search = Search { build, linking, binaries: &binaries };
-        let failure = search.linked_targets().find_map(|target| {
+        let named = failures.first().and_then(|(_, user, ..)| model.find(&user.name));
+        let failure = named.into_iter().chain(search.linked_targets()).find_map(|target| {
             let need = linking.summaries(target).flat_map(|summary| &summary.undefined).find(is_for_it)?;
             Some((build.name().to_owned(), &model[target], need, &model[search.lack(target, need)?.fails?]))
         });
@@ -66,18 +69,19 @@ pub(super) fn confirm(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> 
     }
     let Some(&(_, user, need, _)) = failures.first() else { return Ok(false) };
     let outcome = super::outcome(&user.name, failures.iter().map(|(name, .., binary)| (name, *binary)));
+    let how = match (head.tree.is_file(&loss.file)?, needs.reaches(&loss.file)) {
+        (false, _) => "deletes",
+        (true, false) => "stops compiling",
+        (true, true) => "takes it out of",
+    };
     let mut confirmed = vec![Effect {
         target: user.name.to_string(),
         subject: loss.library.clone(),
         cause: loss.file.clone(),
         configurations: failures.iter().map(|(name, ..)| name.clone()).collect(),
         location: needs.locate(head, need.used)?,
-        message: format!(
-            "`{}` uses {}, which nothing defines any more: {outcome}",
-            user.name,
-            needs.symbol(head, need)?
-        ),
-        help: format!("Until this change `{}` defined it. Bring the definition back, or remove its uses.", loss.file),
+        message: format!("`{}` uses {spelt}, which nothing defines any more: {outcome}", user.name),
+        help: format!("This change {how} `{}`. Bring the definition back, or remove its uses.", loss.file),
         related: vec![(declared, "it is still declared here".to_owned())],
         ..effect.clone()
     }];

@@ -13,11 +13,13 @@ use crate::story::{Story, shown};
 pub(super) fn effect(story: Story, early: &EarlyRead) -> Result<Option<Effect>, Error> {
     let (variable, read, value) = (&*early.variable, &early.read, &early.later.value);
     let matters = if read.is_test { truth::is_on(value.as_bytes()) } else { !truth::is_off(value.as_bytes()) };
+    // Where CMake stops, it may not come to the call in which a helper finds its value.
+    let is_cut_short = story.model.halted && story.model[read.call].caller.is_some();
     if !matters || read.extends || read.call == early.later.call {
         return Ok(None);
     } else if let Some(effect) = after_its_helper(story, early)? {
         return Ok(Some(effect));
-    } else if read.found_at_times {
+    } else if read.found_at_times || is_cut_short {
         return Ok(None);
     }
     // In a subdirectory, a helper may be reading a setting that the parent goes on to choose for itself.

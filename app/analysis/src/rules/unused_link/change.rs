@@ -8,7 +8,7 @@ use crate::compare::Past;
 use crate::effect::Effect;
 use crate::error::Error;
 use crate::llvm;
-use crate::needs::{self, Needs};
+use crate::needs::Needs;
 use crate::snapshot::Snapshot;
 use crate::story::is_old;
 
@@ -22,7 +22,7 @@ pub(super) fn confirm(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> 
         let mut sources = parts.flat_map(|part| &part.sources).filter(|source| source.compiled);
         return Ok(!sources.any(|source| included.0.contains(stem(&source.path))));
     }
-    let is_touched = past.changed.iter().any(|file| path::is_within(file, &library.directory) && needs::reads(file));
+    let is_touched = past.changed.iter().any(|file| path::is_within(file, &library.directory));
     Ok(!(is_touched && lost_a_definition(past, head, effect)?))
 }
 
@@ -51,21 +51,16 @@ fn stem(file: &str) -> &str {
 
 /// A call to what nothing defines is no need in the index, but the link is not what is wrong with it.
 fn lost_a_definition(past: &mut Past, head: &Snapshot, effect: &Effect) -> Result<bool, Error> {
+    let (Some((build, target)), needs) = (head.target_of(effect), Needs::of(head)?) else { return Ok(false) };
+    let undefined = needs.linking(build).summaries(target).flat_map(|summary| &summary.undefined);
+    let undefined: FxHashSet<u128> = undefined.filter_map(|need| Some(need.symbol?.key())).collect();
+    if undefined.is_empty() {
+        return Ok(false);
+    }
     let base = past.builds();
     let Some((build, target)) = base.target_of(effect).filter(|(build, _)| build.is_sound()) else { return Ok(false) };
     let Some(library) = build.model.find(&effect.subject) else { return Ok(false) };
     let needs = Needs::of(&base)?;
-    for need in needs.linking(build).needs_of(target, library).filter(|need| need.certain) {
-        let Some(symbol) = &need.symbol else { continue };
-        let stays = |place| is_old(head, &base, &needs.locate(&base, place)?);
-        let name = needs.own_name(&base, need)?;
-        // A definition that moves, to a header or to another library, is spelt as often as before.
-        if stays(need.used)?
-            && stays(symbol.declared)?
-            && past.gains(head, &name, needs::reads)?.iter().sum::<isize>() < 0
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    let mut symbols = needs.linking(build).needs_of(target, library).filter_map(|need| need.symbol);
+    Ok(symbols.any(|symbol| undefined.contains(&symbol.key())))
 }
