@@ -51,7 +51,7 @@ pub(crate) fn news(
     after: &mut Survey,
     changed: &[String],
 ) -> Result<Vec<Effect>, Error> {
-    let new = new_effects(rule, &after.check(rule)?.effects, before, changed)?;
+    let new = unmatched(rule, &after.check(rule)?.effects, before, changed)?;
     if new.is_empty() {
         return Ok(new);
     }
@@ -67,16 +67,24 @@ pub(crate) fn news(
     Ok(kept)
 }
 
-/// The `effects` that `before` does not have, each narrowed to the configurations in which it is new.
-///
-/// Where `before` was cut short, its silence proves nothing. There an effect is new only if `before` has it in no
-/// configuration, and it involves one of the `changed` files, which are sorted.
+/// As [`unmatched`], for an experiment. That heeds no tentative effect, so those alone do not have `before` checked.
 pub(crate) fn new_effects(
     rule: &Rule,
     effects: &[Effect],
     before: &mut Survey,
     changed: &[String],
 ) -> Result<Vec<Effect>, Error> {
+    if effects.iter().all(|effect| effect.is_tentative) {
+        return Ok(Vec::new());
+    }
+    unmatched(rule, effects, before, changed)
+}
+
+/// The `effects` that `before` does not have, each narrowed to the configurations in which it is new.
+///
+/// Where `before` was cut short, its silence proves nothing. There an effect is new only if `before` has it in no
+/// configuration, and it involves one of the `changed` files, which are sorted.
+fn unmatched(rule: &Rule, effects: &[Effect], before: &mut Survey, changed: &[String]) -> Result<Vec<Effect>, Error> {
     if effects.is_empty() {
         return Ok(Vec::new());
     }
@@ -104,7 +112,7 @@ pub(crate) fn new_effects(
 
 /// The `effects` that `other` is not known to have, even if that is only because it was cut short.
 pub(crate) fn absent_from(rule: &Rule, effects: &[Effect], other: &mut Survey) -> Result<Vec<Effect>, Error> {
-    if effects.is_empty() {
+    if effects.iter().all(|effect| effect.is_tentative) {
         return Ok(Vec::new());
     }
     let theirs = other.check(rule)?;

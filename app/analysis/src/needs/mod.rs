@@ -115,11 +115,6 @@ impl Needs {
         Ok(Some(Related { location: self.locate(snapshot, first.at)?, message }))
     }
 
-    /// Whether the target's own code might use a symbol that the library defines.
-    pub fn may_need(&self, build: &Build, target: TargetId, library: TargetId) -> bool {
-        self.linking(build).needs_of(target, library).next().is_some()
-    }
-
     /// Whether the linker is sure to ask the library for a symbol on behalf of the target's own code.
     pub fn surely_needs(&self, build: &Build, target: TargetId, library: TargetId) -> bool {
         self.linking(build).needs_of(target, library).any(|need| need.certain)

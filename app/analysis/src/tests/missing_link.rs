@@ -273,3 +273,17 @@ fn a_file_that_is_too_large_to_read_does_not_stop_the_search_for_a_definition() 
     let head = Fixture(cmedic_tree::Tree::folder(directory.path()).unwrap());
     assert_eq!(head.analyze(Some(&base), RULE).findings[0].target, "app");
 }
+
+#[test]
+fn a_weak_symbol_and_a_shim_for_the_c_library_need_no_definition() {
+    for (declaration, name) in [("__attribute__((weak))\nint hook()", "hook"), ("extern \"C\" int rand()", "rand")] {
+        let definition = format!("{declaration} {{ return 0; }}");
+        let base = calling_extra()
+            .edit("layers.h", "int base();", &format!("int base();\n{declaration};"))
+            .edit("extra.cpp", "int other() { return 0; }", &definition)
+            .edit("app.cpp", "middle()", &format!("middle() + {name}()"));
+        let deleted = base.edit("extra.cpp", &definition, "");
+        deleted.check_change(&base, RULE, expect![""]);
+        deleted.build("shared").unwrap();
+    }
+}

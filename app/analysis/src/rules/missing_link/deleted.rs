@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bstr::ByteSlice;
 use cmedic_cmake::model::{Link, Target};
 use cmedic_cxx::{Definitions, Need, Symbol};
 
@@ -17,7 +18,7 @@ use crate::links::Binaries;
 use crate::needs::{self, Needs};
 use crate::report::State;
 use crate::snapshot::{Build, Snapshot};
-use crate::source::is_cxx_source;
+use crate::source::{Source, is_cxx_source};
 use crate::story::is_old;
 use crate::{allow, llvm};
 
@@ -44,13 +45,17 @@ pub(super) fn confirm(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> 
     };
     let Some(symbol) = &need.symbol else { return Ok(false) };
     let declared = needs.locate(head, symbol.declared)?;
-    if !is_old(past.files(), head, &declared)? {
+    if !is_old(past.files(), head, &declared)? || is_weak(&*head.source(&declared.path)?, declared.line) {
         return Ok(false);
     }
     let losses = head.memo.get(|| Losses::of(past, head, &needs))?;
     let Some(loss) = losses.0.iter().find(|loss| loss.includes(symbol)) else { return Ok(false) };
     let spelt = needs.symbol(head, need)?;
     let name = spelt.trim_matches('`').rsplit([':', '~']).next().unwrap_or_default();
+    // Every program links the C library, which may have come to supply what a shim did.
+    if loss.is_c && spelt.bytes().all(|byte| !byte.is_ascii_uppercase() && byte != b':') {
+        return Ok(false);
+    }
     // A definition that moves to where the index does not follow is spelt there.
     if past.gains(head, name, needs::reads)?.iter().any(|&gain| gain > 0) {
         return Ok(false);
@@ -89,6 +94,13 @@ pub(super) fn confirm(past: &mut Past, head: &Snapshot, effect: &mut Effect) -> 
     Ok(confirmed.pop().map(|confirmed| *effect = confirmed).is_some())
 }
 
+/// A weak symbol needs no definition. The attribute may stand on the line above the name.
+fn is_weak(source: &Source, line: u32) -> bool {
+    source.text()[source.line(line.saturating_sub(1)).start..source.line(line).end]
+        .to_ascii_lowercase()
+        .contains_str("weak")
+}
+
 /// The files that a change edits, deletes or stops compiling. None, if it might define something in a way that we
 /// cannot see.
 struct Losses(Vec<Loss>);
@@ -97,6 +109,8 @@ struct Loss {
     file: String,
     /// What the base compiled it for. Empty for a header.
     library: String,
+    /// It may define names with C linkage.
+    is_c: bool,
     before: Definitions,
     after: Definitions,
 }
@@ -140,8 +154,9 @@ impl Losses {
             if !llvm::is_test(file) && after.hide_more_than(&before) {
                 return Ok(Self(Vec::new()));
             }
+            let is_c = file.ends_with(".c") || base.source(file)?.text().contains_str("extern \"C\"");
             let library = libraries.get(file).copied().unwrap_or_default().to_owned();
-            losses.push(Loss { file: file.to_owned(), library, before, after });
+            losses.push(Loss { file: file.to_owned(), library, is_c, before, after });
         }
         Ok(Self(losses))
     }
