@@ -35,6 +35,7 @@ pub mod rules;
 mod scan;
 mod snapshot;
 pub mod source;
+pub mod spelling;
 pub mod store;
 mod story;
 mod survey;
@@ -48,7 +49,6 @@ pub mod why;
 pub mod words;
 
 pub use analyzer::Analyzer;
-pub use cmedic_tree::spelling;
 pub use config::{Configuration, Mode, Overrides, Policy, Push};
 pub use error::Error;
 pub use finding::{Chain, ChainKind, Finding, Fix, Location, Related, Replacement, Severity, Step};

@@ -15,7 +15,6 @@ mod node;
 mod objects;
 pub mod path;
 mod repository;
-pub mod spelling;
 mod submodule;
 mod tree;
 

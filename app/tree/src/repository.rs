@@ -1,6 +1,5 @@
 //! Trees read from git objects.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -13,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::entries::Entries;
 use crate::node::{Directory, File, Node, Source};
 use crate::objects::{Objects, damaged};
-use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree, spelling};
+use crate::{BlobId, Bytes, Error, MAX_FILE_BYTES, Result, Tree};
 
 /// Several times all of llvm-project's CMake files. Past it, what was kept is forgotten.
 const KEPT_BYTES: usize = 32 << 20;
@@ -168,18 +167,7 @@ impl Repository {
 }
 
 fn commit<'git>(git: &'git git2::Repository, rev: &str) -> Result<git2::Commit<'git>> {
-    git.revparse_single(rev).and_then(|object| object.peel_to_commit()).map_err(|error| {
-        let likely = meant(git, rev).map(|likely| format!("; did you mean `{likely}`?")).unwrap_or_default();
-        Error::UnknownRevision { rev: rev.to_owned(), reason: error.message().to_owned() + &likely }
-    })
-}
-
-/// `rev` with the branch or tag that its name nearly spells, or with the remote that has a branch of that name.
-fn meant(git: &git2::Repository, rev: &str) -> Option<String> {
-    let (name, rest) = rev.split_at(rev.find(['~', '^']).unwrap_or(rev.len()));
-    let references = git.references().ok().filter(|_| git.revparse_single(name).is_err())?.flatten();
-    let known: BTreeSet<String> = references.map(|it| String::from_utf8_lossy(it.shorthand_bytes()).into()).collect();
-    let names = || known.iter().map(String::as_str);
-    let remote = names().find(|other| other.split_once('/').is_some_and(|(_, branch)| branch == name));
-    Some([remote.or_else(|| spelling::nearest(name, names()))?, rest].concat())
+    git.revparse_single(rev)
+        .and_then(|object| object.peel_to_commit())
+        .map_err(|error| Error::UnknownRevision { rev: rev.to_owned(), reason: error.message().to_owned() })
 }

@@ -90,20 +90,6 @@ fn a_submodule_is_mounted_at_its_pinned_commit() {
 }
 
 #[test]
-fn a_misspelt_revision_gets_the_nearest_name() {
-    let checkout = Checkout::new();
-    checkout.commit(&[("a", "")]);
-    checkout.git("update-ref refs/remotes/origin/release/22.x HEAD");
-    let repository = Repository::open(checkout.path()).unwrap();
-    let meant =
-        |rev| repository.resolve(rev).unwrap_err().to_string().split_once("did you mean ").map(|it| it.1.to_owned());
-    assert_eq!(meant("mian").as_deref(), Some("`main`?"));
-    assert_eq!(meant("mian~2").as_deref(), Some("`main~2`?"));
-    assert_eq!(meant("release/22.x").as_deref(), Some("`origin/release/22.x`?"));
-    assert_eq!([meant("main~2"), meant("nowhere")], [None, None]);
-}
-
-#[test]
 fn what_cannot_be_read_says_why() {
     let checkout = Checkout::new();
     checkout.commit(&[("a", "")]);
