@@ -31,7 +31,7 @@ pub struct Snapshot {
     /// For what depends on this tree.
     pub memo: Memo,
     sources: Mutex<FxHashMap<String, Arc<Source>>>,
-    gaps: Mutex<Vec<Gap>>,
+    gaps: Mutex<Vec<(&'static str, Gap)>>,
 }
 
 /// One configuration's model. Snapshots share it for as long as nothing that it read has changed.
@@ -97,14 +97,14 @@ impl Snapshot {
         Ok(String::from_utf8_lossy(self.source(&place.path)?.text().get(place.bytes()).unwrap_or_default()).into())
     }
 
-    /// Says that the running rule could not analyse something. The gap is cached with that rule's effects, so call
+    /// Says that a rule could not analyse something. The gap is cached with that rule's effects, so call
     /// this from each rule's `check`, and not while filling a memo.
-    pub fn report_gap(&self, message: String, location: Option<Location>) {
-        self.gaps.lock().push(Gap { message, location, configurations: Vec::new(), in_base: false });
+    pub fn report_gap(&self, rule: &'static str, message: String, location: Option<Location>) {
+        self.gaps.lock().push((rule, Gap { message, location, configurations: Vec::new(), in_base: false }));
     }
 
-    pub(crate) fn take_gaps(&self) -> Vec<Gap> {
-        let mut gaps = std::mem::take(&mut *self.gaps.lock());
+    pub(crate) fn take_gaps(&self, rule: &str) -> Vec<Gap> {
+        let mut gaps: Vec<Gap> = self.gaps.lock().extract_if(.., |gap| gap.0 == rule).map(|gap| gap.1).collect();
         gaps.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
         gaps
     }

@@ -205,7 +205,7 @@ pub fn is_keyword(word: &str) -> bool {
 }
 
 pub fn is_cmake_file(path: &str) -> bool {
-    path::file_name(path) == "CMakeLists.txt" || path::extension(path) == Some("cmake")
+    path.ends_with(".cmake") || path.ends_with("/CMakeLists.txt") || path == "CMakeLists.txt"
 }
 
 /// Whether a file is C or C++ that a compiler is given, unlike a header.

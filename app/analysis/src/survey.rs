@@ -14,7 +14,6 @@ use crate::builds::Keep;
 use crate::config::{Configuration, Policy};
 use crate::effect::Effect;
 use crate::error::Error;
-use crate::needs::Needs;
 use crate::report::{ConfigurationReport, Gap};
 use crate::rules::{Family, Rule};
 use crate::snapshot::{Build, Snapshot};
@@ -118,45 +117,42 @@ impl Survey {
         Ok(self.record.builds.insert(Arc::new(outcomes)).clone())
     }
 
-    /// Checks several rules. Indexing the C++ does not fill the cores, so the rules that need none of it run meanwhile.
+    /// Checks several rules. Those that read the C++ index do not fill the cores, so the others run meanwhile.
     pub fn check_all(&mut self, rules: &[&Rule]) -> Result<(), Error> {
-        let (late, early): (Vec<&Rule>, Vec<&Rule>) = rules.iter().partition(|rule| rule.needs_index());
-        let mut indexed = None;
-        for rule in &late {
-            if !self.record.rules.contains_key(rule.id) && self.unchanged(rule)?.is_none() {
-                indexed = Some(self.snapshot(Family::Graph));
+        let mut pending = Vec::new();
+        for &rule in rules {
+            if self.recall(rule)?.is_none() {
+                pending.push((rule, self.snapshot(rule.family)));
             }
         }
-        let (index, checked) = rayon::join(
-            || indexed.as_deref().map(Needs::of).transpose(),
-            || early.iter().try_for_each(|rule| self.check(rule).map(drop)),
-        );
-        index.and(checked)?;
-        late.iter().try_for_each(|rule| self.check(rule).map(drop))
+        let (indexed, others): (Vec<_>, Vec<_>) = pending.iter().partition(|(rule, _)| rule.needs_index());
+        let lane = |rules: &[&(&Rule, Arc<Snapshot>)]| {
+            rules.iter().map(|(rule, snapshot)| Ok((rule.id, run(rule, snapshot)?))).collect::<Result<Vec<_>, Error>>()
+        };
+        let (indexed, others) = rayon::join(|| lane(&indexed), || lane(&others));
+        indexed?.into_iter().chain(others?).for_each(|(id, checked)| _ = self.note(id, checked));
+        Ok(())
     }
 
     pub fn check(&mut self, rule: &Rule) -> Result<Arc<Checked>, Error> {
-        if let Some(checked) = self.record.rules.get(rule.id) {
-            return Ok(checked.clone());
+        match self.recall(rule)? {
+            Some(checked) => Ok(checked),
+            None => run(rule, &self.snapshot(rule.family)).map(|checked| self.note(rule.id, checked)),
         }
-        let checked = match self.unchanged(rule)? {
-            Some(checked) => checked,
-            None => {
-                let snapshot = self.snapshot(rule.family);
-                let mut effects = (rule.check)(&snapshot)?;
-                for effect in effects.iter_mut().filter(|effect| effect.cause.is_empty()) {
-                    effect.cause = [&*effect.target, &effect.subject, &effect.detail].join("\n");
-                }
-                if rule.family == Family::Graph {
-                    withhold(&snapshot, &mut effects);
-                }
-                allow::remove_allowed(&snapshot, rule, &mut effects)?;
-                Arc::new(Checked { effects, gaps: snapshot.take_gaps() })
-            }
-        };
+    }
+
+    /// A rule's result, if it need not be run for it.
+    fn recall(&mut self, rule: &Rule) -> Result<Option<Arc<Checked>>, Error> {
+        match self.record.rules.get(rule.id) {
+            Some(checked) => Ok(Some(checked.clone())),
+            None => Ok(self.unchanged(rule)?.map(|checked| self.note(rule.id, checked))),
+        }
+    }
+
+    fn note(&mut self, rule: &str, checked: Arc<Checked>) -> Arc<Checked> {
         self.grown = true;
-        self.record.rules.insert(rule.id.to_owned(), checked.clone());
-        Ok(checked)
+        self.record.rules.insert(rule.to_owned(), checked.clone());
+        checked
     }
 
     /// The earlier survey's result for a rule, if nothing that the rule reads has changed.
@@ -182,6 +178,18 @@ impl Survey {
         }
         std::thread::spawn(move || drop(self));
     }
+}
+
+fn run(rule: &Rule, snapshot: &Snapshot) -> Result<Arc<Checked>, Error> {
+    let mut effects = (rule.check)(snapshot)?;
+    for effect in effects.iter_mut().filter(|effect| effect.cause.is_empty()) {
+        effect.cause = [&*effect.target, &effect.subject, &effect.detail].join("\n");
+    }
+    if rule.family == Family::Graph {
+        withhold(snapshot, &mut effects);
+    }
+    allow::remove_allowed(snapshot, rule, &mut effects)?;
+    Ok(Arc::new(Checked { effects, gaps: snapshot.take_gaps(rule.id) }))
 }
 
 fn outcome(snapshot: &Snapshot, build: &Build) -> Result<Outcome, Error> {

@@ -65,7 +65,7 @@ fn check_spelling(snapshot: &Snapshot) {
         {
             let message =
                 format!("a ban in {} names `{name}`, which is no target; did you mean `{likely}`?", config::PATH);
-            snapshot.report_gap(message, None);
+            snapshot.report_gap(RULE.id, message, None);
         }
     }
 }

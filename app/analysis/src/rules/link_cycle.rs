@@ -99,9 +99,12 @@ impl Order {
                 .collect()
         };
         let is_static = |nodes: &[NodeIndex]| built(nodes).iter().all(|kind| *kind == TargetKind::StaticLibrary);
+        let (all, mut tangles) = (kosaraju_scc(&self.0), Vec::new());
+        if all.len() == self.0.node_count() {
+            return tangles;
+        }
         let strong = EdgeFiltered::from_fn(&self.0, |edge| edge.weight().strong);
-        let mut tangles = Vec::new();
-        for (components, only_strong) in [(kosaraju_scc(&self.0), false), (kosaraju_scc(&strong), true)] {
+        for (components, only_strong) in [(all, false), (kosaraju_scc(&strong), true)] {
             for mut nodes in components.into_iter().filter(|nodes| nodes.len() > 1) {
                 if built(&nodes).len() < 2 || is_static(&nodes) != only_strong {
                     continue;

@@ -118,6 +118,11 @@ impl History {
         self.command = self.command.wrapping_add(1);
     }
 
+    /// Whether a read at this place has found a value before, and no read is traced.
+    pub fn has_nothing_to_learn(&self, word: Origin) -> bool {
+        self.traced.is_none() && self.found.contains(word.0 as usize)
+    }
+
     fn is_first(&mut self, kind: u8, name: Name, places: (Origin, Origin)) -> bool {
         self.seen.insert((kind, name, places.0, places.1))
     }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::names::Name;
+use super::names::{self, Name};
 use super::program::Argument;
 use super::template::{Part, Table, Template};
 use crate::evaluator::Evaluator;
@@ -23,6 +23,9 @@ impl Evaluator {
         let value = match &argument.template {
             _ if self.macro_arguments.is_some() && self.is_rewritten(argument) => self.expand(argument)?,
             Template::Literal(value) => value.clone(),
+            Template::Variable(names::ARGN) if !argument.quoted && self.pass_on_rest(argument.origin, values) => {
+                return Ok(());
+            }
             Template::Variable(name) => self.reference(*name, argument.origin).unwrap_or_default(),
             _ => self.expand(argument)?,
         };
@@ -35,6 +38,23 @@ impl Evaluator {
             }
         }
         Ok(())
+    }
+
+    /// Adds a function's own `${ARGN}` without joining it and splitting it again, if that would change nothing.
+    fn pass_on_rest(&mut self, word: Origin, values: &mut Vec<Value>) -> bool {
+        let Some(call) = self.variables.activations.last() else { return false };
+        let bound = self.variables.existing(names::ARGN).and_then(|slot| slot.bindings.last());
+        let rest = &call.arguments[call.function.parameters.len()..];
+        let is_unchanged = self.macro_arguments.is_none()
+            && bound.is_none_or(|binding| binding.depth < call.depth)
+            && self.history.has_nothing_to_learn(word)
+            && values.len() + rest.len() <= limits::ELEMENTS
+            && rest.iter().all(list::is_plain_element);
+        if is_unchanged {
+            limits::spend(rest.len() as u64 * limits::ELEMENT_WORK);
+            values.extend_from_slice(rest);
+        }
+        is_unchanged
     }
 
     /// Whether the argument may mean something else with the running macro's parameters written into it.

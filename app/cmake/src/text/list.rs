@@ -32,6 +32,12 @@ pub fn is_single(list: &Value) -> bool {
     list.is_known_element() || !has_separator(list)
 }
 
+/// Whether it is the same element after being joined to any others and split from them.
+#[inline]
+pub fn is_plain_element(text: &Value) -> bool {
+    !text.is_empty() && is_single(text) && text.is_plain()
+}
+
 fn several(list: &Value, mut each: impl FnMut(Value)) {
     if !list.is_plain() {
         return walk(list, &mut each);
