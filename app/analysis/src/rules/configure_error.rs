@@ -56,8 +56,11 @@ fn check(snapshot: &Snapshot) -> Result<Vec<Effect>, Error> {
             let outermost = problem.call.map(|call| story.build.outermost(call).span).or(problem.span);
             // What fails later in the same call, or for want of the target that it was to declare, only follows.
             let follows = problem.kind == ProblemKind::UnknownTarget && undeclared.contains(&problem.subject);
-            // So does what names a directory that could not be entered.
-            let names_absent = absent.iter().any(|name| whole_words(problem.message.as_bytes(), name).next().is_some());
+            // So does what names a directory that could not be entered. In our own messages, the tree's words are quoted.
+            let is_ours = problem.kind != ProblemKind::Message;
+            let mut parts = problem.message.split('"').skip(usize::from(is_ours)).step_by(1 + usize::from(is_ours));
+            let names = |part: &str| absent.iter().any(|name| whole_words(part.as_bytes(), name).next().is_some());
+            let names_absent = parts.any(names);
             if problem.kind == ProblemKind::MissingFile {
                 let enters = problem.call.is_some_and(|call| &*story.model[call].command == "add_subdirectory");
                 absent.extend(enters.then(|| path::file_name(&problem.subject)));

@@ -199,3 +199,10 @@ fn what_fails_for_want_of_a_directory_is_no_second_finding() {
     "#]],
     );
 }
+
+#[test]
+fn a_missing_directory_hides_no_error_whose_wording_has_its_name() {
+    let findings =
+        plain("add_subdirectory(target)\ntarget_link_libraries(nosuch PRIVATE m)").analyze(None, &[]).findings;
+    assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.location.line)), [3, 4]);
+}
