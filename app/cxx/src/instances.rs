@@ -20,11 +20,13 @@ impl Linker<'_> {
         let template = table.entity(table.class_of(member)?).name;
         let bases = table.uses(heir).iter().take(MAX_BASE_WORDS).filter(|_| !table.entity(heir).is(Flags::TEMPLATE));
         let argument =
-            bases.skip_while(|used| used.name != template).skip(1).find(|used| used.role != Role::MENTION)?;
-        // Only the first argument is known to agree, so the heir's own file must leave no doubt of who compiles it.
+            bases.clone().skip_while(|used| used.name != template).skip(1).find(|used| used.role != Role::MENTION)?;
+        // Only the names in the arguments are known to agree, so the heir's own file must leave no doubt of who compiles it.
         let beside = table.named(argument.name.companions()).free.iter().filter(|it| it.file == table.file_of(heir));
+        let is_heirs = |name| name == table.entity(heir).name || bases.clone().any(|used| used.name == name);
+        let agrees = |id: EntityId| table.uses(id).iter().all(|used| used.role == Role::MENTION || is_heirs(used.name));
         let mut instances =
-            self.resolver.visible(beside).filter(|&id| table.entity(id).instantiated() == Some(template));
+            self.resolver.visible(beside).filter(|&id| table.entity(id).instantiated() == Some(template) && agrees(id));
         let instance =
             instances.next().filter(|&id| providers.of(id).certain && !table.entity(id).is(Flags::CONDITIONAL))?;
         if instances.any(|other| providers.of(other) != providers.of(instance)) {

@@ -69,7 +69,7 @@ impl<'a> Walker<'a> {
                     state.enter_guard(index, Guard::UNKNOWN, stream.skip(index + 1));
                     Type::UNKNOWN
                 }
-                Tok::Constexpr if stream.kind(before) == Tok::Keyword => {
+                Tok::Constexpr | Tok::Keyword if self.opens_dropped_code(index) => {
                     state.enter_guard(index, Guard::UNKNOWN, end);
                     Type::UNKNOWN
                 }
@@ -95,6 +95,15 @@ impl<'a> Walker<'a> {
             }
         }
         if range.start < end { self.types[end - 1] } else { Type::UNKNOWN }
+    }
+
+    /// After `if constexpr` or `if (false`, the compiler may emit nothing of a branch.
+    fn opens_dropped_code(&self, index: usize) -> bool {
+        let name = |back: usize| self.stream.get(index.wrapping_sub(back)).name;
+        match self.stream.kind(index) {
+            Tok::Constexpr => self.stream.kind(index.wrapping_sub(1)) == Tok::Keyword,
+            _ => name(0) == const { Name::of(b"false") } && name(2) == const { Name::of(b"if") },
+        }
     }
 
     fn is_range_loop(&self, open: usize) -> bool {

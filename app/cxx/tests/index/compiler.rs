@@ -109,6 +109,7 @@ fn code_that_might_not_be_compiled_keeps_a_link_and_no_more() {
         "bool work() { return true; }",
         &[
             ("void f() { assert(work()); }", Possibly),
+            ("void f() { if (false) work(); }", Possibly),
             ("#ifdef __ELSEWHERE__\nvoid f() { work(); }\n#endif", Possibly),
             ("#ifdef TWICE\n#error twice\n#else\nvoid f() { work(); }\n#endif", Certainly),
             ("inline bool unused() { return work(); }", Possibly),
@@ -290,6 +291,14 @@ fn members_that_are_inherited_from_an_explicit_instantiation() {
     let both = header(&format!("extern {} struct Ash : Tree<Traits<Leaf>> {{}};", nested("Leaf")));
     check(&both, &format!("{body} {}", nested("Leaf")), &[("void f(n::Ash &ash) { ash.grow(); }", Certainly)]);
     check(&both, &format!("{body} {}", nested("Node")), &[("void f(n::Ash &ash) { ash.grow(); }", Possibly)]);
+    let pair = "struct Block {}; struct Loop; template <class B, class L> struct Base { void run(); };
+        extern template struct Base<Block, Loop>; struct Loop : Base<Block, Loop> {}; struct Other : Base<Block, Other> {};";
+    let library = "template <class B, class L> void Base<B, L>::run() {} template struct Base<Block, Loop>;";
+    check(
+        pair,
+        library,
+        &[("void f(Loop &it) { it.run(); }", Certainly), ("void f(Other &it) { it.run(); }", Possibly)],
+    );
     let inline = header("extern template struct Tree<Node>; template <class T> inline void Tree<T>::grow() {}");
     check(&inline, "template struct n::Tree<n::Node>;", &[("void f(n::Oak &oak) { oak.grow(); }", Possibly)]);
 }
