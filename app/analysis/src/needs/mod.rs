@@ -6,11 +6,12 @@ mod order;
 mod project;
 mod removal;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use cmedic_cmake::Platform;
 use cmedic_cmake::model::{Target, TargetId, TargetKind};
-use cmedic_cxx::{Index, Indexer, Need, Place, Registration, Symbol, Text, UnitId};
+use cmedic_cxx::{Index, Indexer, Need, Place, Registration, Summary, Symbol, Text, UnitId};
 use cmedic_tree::path;
 pub use linking::Linking;
 pub use order::Order;
@@ -40,6 +41,11 @@ struct Joined {
 /// Whether the index might read a file, for [`Rule::reads`](crate::rules::Rule). Anything can be included, in principle.
 pub fn reads(file: &str) -> bool {
     !is_cmake_file(file) && !matches!(path::extension(file), Some("md" | "rst" | "py" | "ll" | "mir" | "mlir" | "yml"))
+}
+
+/// A use of each symbol that these units need and nothing visibly defines, by the symbol's key.
+pub fn undefined<'a>(units: impl Iterator<Item = &'a Summary>) -> BTreeMap<u128, &'a Need> {
+    units.flat_map(|summary| &summary.undefined).filter_map(|need| Some((need.symbol?.key(), need))).collect()
 }
 
 impl Needs {

@@ -258,8 +258,66 @@ fn a_definition_that_may_come_from_elsewhere_is_not_missed() {
         deleted.edit("CMakeLists.txt", "PRIVATE extra", "PRIVATE extra system"),
         deleted.with("--- extra.s\n.globl extra"),
         deleted.edit("app.cpp", " + extra()", ""),
+        base.edit("extra.cpp", "int extra()", "int (extra)()"),
+        deleted.edit(
+            "CMakeLists.txt",
+            "PRIVATE extra)",
+            "PRIVATE extra)\ntarget_compile_options(app PRIVATE -D extra=other)",
+        ),
     ];
     for head in heads {
+        head.check_change(&base, RULE, expect![""]);
+    }
+}
+
+#[test]
+fn a_source_that_is_compiled_by_another_route_is_not_missed() {
+    let base = calling_extra().with("--- empty.cpp");
+    let dropped = base.edit("CMakeLists.txt", "extra.cpp", "empty.cpp");
+    for route in [
+        "configure_file(extra.cpp copy.cpp COPYONLY)\ntarget_sources(extra PRIVATE ${CMAKE_BINARY_DIR}/copy.cpp)
+            target_include_directories(extra PRIVATE .)",
+        "execute_process(COMMAND sh -c \"echo ${CMAKE_SOURCE_DIR}/ext*.cpp\" OUTPUT_VARIABLE found
+            OUTPUT_STRIP_TRAILING_WHITESPACE)\ntarget_sources(extra PRIVATE ${found})",
+    ] {
+        let head = dropped.edit("CMakeLists.txt", "PRIVATE extra)", &format!("PRIVATE extra)\n{route}"));
+        head.check_change(&base, RULE, expect![""]);
+        head.build("static").unwrap();
+    }
+}
+
+#[test]
+fn a_variable_whose_definition_comes_to_read_as_a_declaration_is_not_missed() {
+    let declaration = "struct Option { Option(const char *) {} int value = 0; };\nextern Option level;\nint base();";
+    let base = calling_extra().edit("layers.h", "int base();", declaration).edit("app.cpp", "extra()", "level.value");
+    let base = base.edit("extra.cpp", "int other", "const char *Name = \"n\";\nOption level(\"level\");\nint other");
+    let head = base.edit("extra.cpp", "(\"level\")", "(Name)");
+    head.check_change(&base, RULE, expect![""]);
+    head.build("static").unwrap();
+}
+
+#[test]
+fn a_definition_may_go_once_a_constant_switches_its_use_off() {
+    let base = calling_extra().edit("layers.h", "int base();", "constexpr bool On = true;\nint base();");
+    let base = base.edit("app.cpp", "extra()", "(On ? extra() : 0)");
+    let head = base.edit("layers.h", "true", "false").edit("extra.cpp", "int extra() { return 0; }", "");
+    head.check_change(&base, RULE, expect![""]);
+    head.build("static").unwrap();
+}
+
+#[test]
+fn a_namesake_of_what_a_macro_defines_may_go() {
+    let pasted = "#define MAKE(a, b) int a##b() { return 0; }\nMAKE(ex, tra)";
+    let head = calling_extra().edit("extra.cpp", "int extra() { return 0; }", pasted);
+    head.build("static").unwrap();
+    let with = |code: &str| head.edit("extra.cpp", "int other", &format!("{code}\nint other"));
+    let stub = head.with("--- stub.cpp\nint extra() { return 1; }\nint main() { return extra(); }");
+    let bases = [
+        with("int extra(int) { return 1; }").edit("layers.h", "int extra();", "int extra();\nint extra(int);"),
+        with("#ifdef FALLBACK\nint extra() { return 1; }\n#endif"),
+        stub.edit("CMakeLists.txt", "PRIVATE extra)", "PRIVATE extra)\nadd_executable(stub stub.cpp)"),
+    ];
+    for base in bases {
         head.check_change(&base, RULE, expect![""]);
     }
 }

@@ -38,8 +38,8 @@ TableGen writes. Only uses with one possible meaning count, and only in code tha
 The patch adds the library to the list where the tree links such libraries. If that would close a cycle there is no
 patch: move the code that needs the library, or the code that it needs.
 
-A change is also told when it deletes the only definition of a function or variable, or stops compiling its source, while
-code that is linked still uses it. That finding is at the use, and has no patch.
+The rule also reports a change that deletes the only definition of a function or variable, or stops compiling its source,
+while code that is linked still uses it. That finding is at the use, and has no patch.
 "#,
     reads: needs::reads,
     check,

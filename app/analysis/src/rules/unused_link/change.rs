@@ -8,7 +8,7 @@ use crate::compare::Past;
 use crate::effect::Effect;
 use crate::error::Error;
 use crate::llvm;
-use crate::needs::Needs;
+use crate::needs::{self, Needs};
 use crate::snapshot::Snapshot;
 use crate::story::is_old;
 
@@ -52,8 +52,7 @@ fn stem(file: &str) -> &str {
 /// A call to what nothing defines is no need in the index, but the link is not what is wrong with it.
 fn lost_a_definition(past: &mut Past, head: &Snapshot, effect: &Effect) -> Result<bool, Error> {
     let (Some((build, target)), needs) = (head.target_of(effect), Needs::of(head)?) else { return Ok(false) };
-    let undefined = needs.linking(build).summaries(target).flat_map(|summary| &summary.undefined);
-    let undefined: FxHashSet<u128> = undefined.filter_map(|need| Some(need.symbol?.key())).collect();
+    let undefined = needs::undefined(needs.linking(build).summaries(target));
     if undefined.is_empty() {
         return Ok(false);
     }
@@ -62,5 +61,5 @@ fn lost_a_definition(past: &mut Past, head: &Snapshot, effect: &Effect) -> Resul
     let Some(library) = build.model.find(&effect.subject) else { return Ok(false) };
     let needs = Needs::of(&base)?;
     let mut symbols = needs.linking(build).needs_of(target, library).filter_map(|need| need.symbol);
-    Ok(symbols.any(|symbol| undefined.contains(&symbol.key())))
+    Ok(symbols.any(|symbol| undefined.contains_key(&symbol.key())))
 }
