@@ -65,6 +65,10 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
         analysis.add_fixes(&causes, &mut report.findings)?;
     }
 
+    if request.is_future_base {
+        verify::prepare(&analysis.after)?;
+    }
+
     let Analysis { mut landing, policy, before, after, .. } = analysis;
     report.findings.iter_mut().try_for_each(|finding| landing.relocate_finding(finding))?;
     report.incomplete.iter_mut().filter_map(|gap| gap.location.as_mut()).try_for_each(|at| landing.relocate(at))?;

@@ -19,6 +19,8 @@ pub struct Request<'a> {
     pub paths: Vec<String>,
     pub overrides: Overrides,
     pub fixes: Fixes,
+    /// The head will be the base of pull requests, so all that their reviews need of it is cached now.
+    pub is_future_base: bool,
     pub progress: &'a (dyn Fn(Stage) + Sync),
 }
 
@@ -32,6 +34,7 @@ impl<'a> Request<'a> {
             paths: Vec::new(),
             overrides: Overrides::default(),
             fixes: Fixes::Usual,
+            is_future_base: false,
             progress: &|_| {},
         }
     }

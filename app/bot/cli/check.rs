@@ -120,6 +120,7 @@ impl Selection {
             paths,
             overrides: project.overrides.clone(),
             fixes,
+            is_future_base: false,
             progress: &|stage| progress.say(stage.description()),
         };
         Ok(project.analyzer.analyze(&request)?)

@@ -1,19 +1,18 @@
 //! Applies a batch of patches in memory, and sees what the rules then find.
 
-use cmedic_cmake::{Platform, Settings};
 use cmedic_tree::Tree;
 use rustc_hash::FxHashSet;
 
+use super::elsewhere::Elsewhere;
 use super::undo;
 use crate::causes::Cause;
 use crate::compare;
-use crate::config::Configuration;
-use crate::effect::{Effect, Key, LinkAction, Proposal};
+use crate::effect::{Effect, Key, Proposal};
 use crate::error::Error;
 use crate::finding::Severity;
 use crate::patch::Batch;
 use crate::report::{Gap, State};
-use crate::rules::{self, Family, Rule};
+use crate::rules::{self, Rule};
 use crate::survey::Survey;
 
 /// Patches that do not clash, each with what it should mend.
@@ -24,8 +23,7 @@ pub(super) struct Laboratory<'a> {
     base: Option<&'a mut Survey>,
     /// The files in which the head differs from the base.
     changed: &'a [String],
-    /// The head on the platforms that it does not ask for.
-    elsewhere: Option<Survey>,
+    elsewhere: Option<Elsewhere>,
 }
 
 #[derive(Default)]
@@ -86,36 +84,20 @@ impl<'a> Laboratory<'a> {
         Ok(Observed { patched: Some((tree, changed)), ..seen })
     }
 
-    /// A link can matter on one platform only, so a batch that removes one is also tried on Windows and Darwin.
     pub fn try_other_platforms(&mut self, patches: &Patches, seen: &mut Observed) -> Result<(), Error> {
-        let removes =
-            patches.iter().flat_map(|(_, proposal)| &proposal.links).any(|link| link.action == LinkAction::Remove);
-        let Some((tree, changed)) = seen.patched.take().filter(|_| removes) else { return Ok(()) };
-        let snapshot = self.head.files();
-        let elsewhere = self.elsewhere.get_or_insert_with(|| {
-            Survey::new(
-                &snapshot.analyzer,
-                &snapshot.tree,
-                &snapshot.policy,
-                other_platforms(&self.head.configurations),
-            )
-        });
-        let breaks = |rule: &&Rule| rule.family == Family::Graph && rule.severity > Severity::Note;
-        let rules: Vec<&Rule> = rules::ALL.iter().copied().filter(breaks).collect();
-        let mut patched = elsewhere.experiment(&tree, changed.clone());
-        seen.compare(&rules, &mut patched, elsewhere, None, &changed)?;
-        patched.finish();
-        Ok(())
+        let Some(patched) = seen.patched.take() else { return Ok(()) };
+        let elsewhere = self.elsewhere.get_or_insert_with(|| Elsewhere::new(self.head, self.base.as_deref()));
+        elsewhere.try_patches(patches, patched, seen)
     }
 
     pub fn finish(self) {
-        self.elsewhere.into_iter().for_each(Survey::finish);
+        self.elsewhere.into_iter().for_each(Elsewhere::finish);
     }
 }
 
 impl Observed {
     /// Notes what `patched` has that neither `head` nor `base` had.
-    fn compare(
+    pub fn compare(
         &mut self,
         rules: &[&Rule],
         patched: &mut Survey,
@@ -148,20 +130,4 @@ impl Observed {
 
 fn is_complete(survey: &mut Survey) -> Result<bool, Error> {
     Ok(survey.outcomes()?.iter().all(|outcome| outcome.summary.state == State::Complete))
-}
-
-/// Windows gets the first configuration, and Darwin one with shared libraries, where a missing link shows soonest.
-fn other_platforms(configurations: &[Configuration]) -> Vec<Configuration> {
-    let is_shared = |one: &&Configuration| {
-        let mut defines = one.settings.defines.iter();
-        defines.any(|(name, value)| name == "BUILD_SHARED_LIBS" && cmedic_cmake::truth::is_on(value.as_bytes()))
-    };
-    let shared = configurations.iter().find(is_shared).or(configurations.first());
-    [(Platform::Windows, "windows", configurations.first()), (Platform::Darwin, "darwin", shared)]
-        .into_iter()
-        .filter(|(platform, ..)| configurations.iter().all(|one| one.settings.platform != *platform))
-        .filter_map(|(platform, name, like)| {
-            Some(Configuration { name: name.to_owned(), settings: Settings { platform, ..like?.settings.clone() } })
-        })
-        .collect()
 }

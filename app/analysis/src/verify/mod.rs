@@ -5,6 +5,7 @@
 //! on a patch by where it shows, and where several could be to blame, half of them wait for a later experiment.
 
 mod blame;
+mod elsewhere;
 mod experiment;
 mod undo;
 
@@ -12,6 +13,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::elsewhere::prepare;
 use self::experiment::Laboratory;
 use crate::causes::Cause;
 use crate::effect::Proposal;

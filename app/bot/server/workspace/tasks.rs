@@ -116,6 +116,7 @@ impl Analyse {
         let mut request = Request { upstream: upstream.as_ref(), ..Request::new(&head) };
         request.base = base.as_ref().map(|(tip, merge_base)| Base { tip, merge_base });
         request.fixes = if self.fixes { Fixes::Usual } else { Fixes::None };
+        request.is_future_base = base.is_none() && self.only.is_none();
         if let Some((rule, paths)) = self.only {
             (request.rules, request.paths, request.fixes) = (vec![rule], paths, Fixes::All);
         }
