@@ -146,3 +146,26 @@ fn a_patch_that_lets_a_stopped_build_go_on_answers_for_what_it_then_does() {
     assert!(has_fix(&broken));
     assert!(!has_fix(&wrong));
 }
+
+#[test]
+fn a_fault_of_the_base_on_another_platform_stops_only_the_patch_that_brings_it_back() {
+    let is_patched = |user: &str| {
+        let base = super::layers(&format!(
+            "target_link_libraries(middle PRIVATE base)
+            target_link_libraries(app PRIVATE middle)
+            add_executable(tool tool.cpp)
+            if(APPLE)
+            target_sources({user} PRIVATE apple.cpp)
+            endif()"
+        ));
+        let base = base.with(
+            "--- .cmedic.toml\n[[forbid]]\ntargets = [\"middle\"]\nlibraries = [\"extra\"]\n\
+             --- tool.cpp\nint main() {}\n\
+             --- apple.cpp\n#include \"layers.h\"\nint apple() { return extra(); }",
+        );
+        let head = base.edit("CMakeLists.txt", "middle PRIVATE base)", "middle PRIVATE base PUBLIC extra)\nset(new 1)");
+        let findings = head.analyze(Some(&base), &["forbidden-link"]).findings;
+        findings.iter().any(|finding| finding.target == "middle" && finding.fix.is_some())
+    };
+    assert_eq!(["tool", "app"].map(is_patched), [true, false]);
+}
