@@ -24,7 +24,11 @@ impl Linker<'_> {
         // Only the names in the arguments are known to agree, so the heir's own file must leave no doubt of who compiles it.
         let beside = table.named(argument.name.companions()).free.iter().filter(|it| it.file == table.file_of(heir));
         let is_heirs = |name| name == table.entity(heir).name || bases.clone().any(|used| used.name == name);
-        let agrees = |id: EntityId| table.uses(id).iter().all(|used| used.role == Role::MENTION || is_heirs(used.name));
+        let agrees = |id: EntityId| {
+            // An export macro may stand before the template's name.
+            let mut named = table.uses(id).iter().skip_while(|used| used.name != template);
+            named.all(|used| used.role == Role::MENTION || is_heirs(used.name))
+        };
         let mut instances =
             self.resolver.visible(beside).filter(|&id| table.entity(id).instantiated() == Some(template) && agrees(id));
         let instance =

@@ -291,8 +291,8 @@ fn members_that_are_inherited_from_an_explicit_instantiation() {
     let both = header(&format!("extern {} struct Ash : Tree<Traits<Leaf>> {{}};", nested("Leaf")));
     check(&both, &format!("{body} {}", nested("Leaf")), &[("void f(n::Ash &ash) { ash.grow(); }", Certainly)]);
     check(&both, &format!("{body} {}", nested("Node")), &[("void f(n::Ash &ash) { ash.grow(); }", Possibly)]);
-    let pair = "struct Block {}; struct Loop; template <class B, class L> struct Base { void run(); };
-        extern template struct Base<Block, Loop>; struct Loop : Base<Block, Loop> {}; struct Other : Base<Block, Other> {};";
+    let pair = "#define EXPORTED\nstruct Block {}; struct Loop; template <class B, class L> struct Base { void run(); };
+        extern template struct EXPORTED Base<Block, Loop>; struct Loop : Base<Block, Loop> {}; struct Other : Base<Block, Other> {};";
     let library = "template <class B, class L> void Base<B, L>::run() {} template struct Base<Block, Loop>;";
     check(
         pair,
