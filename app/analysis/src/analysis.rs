@@ -66,7 +66,8 @@ pub(crate) fn run(analyzer: &Analyzer, request: &Request) -> Result<Report, Erro
     }
 
     if request.is_future_base {
-        verify::prepare(&analysis.after)?;
+        // It only fills the cache, so a file that another platform alone cannot read is no reason to fail.
+        let _ = verify::prepare(&analysis.after);
     }
 
     let Analysis { mut landing, policy, before, after, .. } = analysis;
