@@ -180,10 +180,11 @@ pub fn escaped(elements: &[Value]) -> Value {
 
 /// `text` with each `old` replaced. What stays keeps its origins.
 pub fn replace(text: &Value, old: &[u8], new: &Value) -> Value {
-    let next = |start: usize| Some(start + super::find(&text[start..], old)?);
-    let Some(first) = next(0).filter(|_| !old.is_empty()) else { return text.clone() };
+    if old.is_empty() || super::find(text, old).is_none() {
+        return text.clone();
+    }
     let (mut builder, mut start) = (Builder::with_capacity(text.len().min(256)), 0);
-    for at in std::iter::successors(Some(first), |at| next(at + old.len())) {
+    for at in memmem::find_iter(text, old) {
         limits::spend(limits::ELEMENT_WORK);
         builder.push(&text.slice(start..at));
         builder.push_bytes(new);
