@@ -13,6 +13,8 @@ pub const MEMORY: usize = 768 << 20;
 pub const VALUE_BYTES: usize = 16 << 20;
 /// The most arguments of one command, and the most rounds of one `while` or `foreach(RANGE)`.
 pub const ELEMENTS: usize = 2_000_000;
+/// The most words of one condition.
+pub const CONDITION_WORDS: usize = 20_000;
 /// Calls, includes and subdirectories inside one another. It is CMake's own default.
 pub const CALL_DEPTH: usize = 1000;
 /// Blocks, parentheses, variable references or generator expressions inside one another.

@@ -56,7 +56,7 @@ impl Elsewhere {
     }
 
     /// Whether all that is wrong with `patched` was wrong with the base, and is nothing that the head may have mended
-    /// with a removed link. The base is in the cache, so the head is then not evaluated at all.
+    /// with a removed link. The head is then not evaluated at all, and the base is often in the cache.
     fn is_like_base(
         &mut self,
         patched: &mut Survey,

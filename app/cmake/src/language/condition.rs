@@ -49,8 +49,11 @@ impl Evaluator {
         let (quotes_count, mut is_as_written) = (self.is_new(Policy::QUOTED_IS_LITERAL), true);
         for (at, argument) in head.arguments.iter().enumerate() {
             self.expand_into(argument, &mut words)?;
-            if words.len() > plan::WORDS {
-                return Err(limit(format!("a condition has more than the limit of {} arguments", plan::WORDS)));
+            if words.len() > limits::CONDITION_WORDS {
+                return Err(limit(format!(
+                    "a condition has more than the limit of {} arguments",
+                    limits::CONDITION_WORDS
+                )));
             }
             let is_literal = matches!(argument.template, Template::Literal(_)) && argument.raw.is_none();
             let is_fixed = is_literal || argument.quoted && quotes_count;

@@ -58,7 +58,7 @@ impl Evaluator {
     }
 
     /// Whether the argument may mean something else with the running macro's parameters written into it.
-    pub(super) fn is_rewritten(&self, argument: &Argument) -> bool {
+    fn is_rewritten(&self, argument: &Argument) -> bool {
         argument.raw.as_ref().zip(self.macro_arguments.as_ref()).is_some_and(|(raw, parameters)| {
             parameters.needs_rewriting || !matches!(argument.template, Template::Variable(_)) && raw.contains(&b'\\')
         })

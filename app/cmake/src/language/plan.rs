@@ -6,7 +6,8 @@
 use super::names::{self, Name};
 use crate::limits;
 
-/// A word of the condition, or the outcome of an earlier step, by its position.
+/// A word of the condition, or the outcome of an earlier step, by its position. Each step uses up a word or a pair of
+/// parentheses, so [`limits::CONDITION_WORDS`] keeps both within their type.
 #[derive(Clone, Copy)]
 pub enum Term {
     Word(u16),
@@ -40,9 +41,6 @@ pub struct Dialect {
     pub quotes_count: bool,
     pub has_path_equal: bool,
 }
-
-/// The most words of one condition. Each step uses one up, or a pair of parentheses, so positions fit their type.
-pub const WORDS: usize = 20_000;
 
 pub fn is_operator(name: Name) -> bool {
     (names::OPEN..=names::OR).contains(&name)
